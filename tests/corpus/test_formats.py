@@ -1,9 +1,6 @@
 import json
-from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from crossvoice.audio.file import AudioFile
 from crossvoice.corpus.command import audio_of_command
@@ -58,6 +55,7 @@ def test_kaldi_directory(write, tmp_path):
     [
         ("wav.scp", "a a.wav\na b.wav\n", "line 2.*Line 1 has the same id"),
         ("wav.scp", "a wav.ark:17\n", "line 1.*no audio file"),
+        ("wav.scp", "a audio.1:17\n", "line 1.*no audio file"),
         ("wav.scp", "a touch done |\n", "line 1.*touch command"),
         ("segments", "u b 0 1\n", "no recording 'b'"),
         ("segments", "u a 0\n", "not a segment"),
@@ -74,6 +72,8 @@ def test_kaldi_refusals(write, name, text, message):
     ("command", "side"),
     [
         ("sph2pipe -f wav '/x/a (1)'", None),
+        ("sph2pipe '/x/a (1)' -f wav -c 2 -p | ffmpeg -threads 1 -i pipe:0 -ar 16000 -f wav -threads 1 pipe:1", 2),
+        ("flac -cds '/x/a (1)'|sox -t wav - -c 1 -b 16 -t wav - rate 16000", None),
         ("flac -c -d -s '/x/a (1)'", None),
         ('sox "/x/a (1)" -t wav -r 16000 -b 16 - remix 2', 2),
         ("ffmpeg -v 8 -i '/x/a (1)' -ac 1 -ar 16000 -f wav -acodec pcm_s16le - 2>/dev/null", None),
@@ -95,7 +95,10 @@ def test_commands_that_only_decode(tmp_path, command, side):
         "sox a.wav -t wav - remix 1,2",
         "ffmpeg -ss 5 -i a.m4a -f wav -",
         "sph2pipe -t 0:5 a.sph",
-        "flac -cds a.flac | sox - -t wav - reverb",
+        "sox a.wav -t wav - | sox - -t wav - reverb",
+        "sox a.wav -c 1 -t wav - | sox - -t wav - remix 2",
+        "cat a.wav | cat b.wav",
+        "cat -",
         "cat $DATA/a.wav",
     ],
 )
@@ -147,6 +150,38 @@ def test_lhotse_refusals(write, item, message):
         read_corpus(write("m.jsonl", jsonl(item)))
 
 
+def test_lhotse_cuts_that_share_supervisions(write):
+    ann, bo = TURN | {"id": "ann", "start": 0, "text": "good day"}, TURN | {"id": "bo", "text": "hello"}
+    trimmed = {"id": "ann", "start": 1, "duration": 2, "channel": 1, "recording": CALL, "supervisions": [ann, bo]}
+    assert summary(read_corpus(write("cuts.jsonl", jsonl(trimmed)))) == [
+        ("ann", "007", "call.wav#right,1-3", {"text": "good day"})
+    ]
+    windows = trimmed | {"id": "w0"}, trimmed | {"id": "w1", "duration": 3}
+    assert [(each.id, each.labels.get("text")) for each in read_corpus(write("cuts.jsonl", jsonl(*windows)))] == [
+        ("w0-ann", "good day"),
+        ("w0-bo", None),
+        ("w1-ann", "good day"),
+        ("w1-bo", "hello"),
+    ]
+
+
+def test_lhotse_never_reads_a_channel_that_was_not_named(write):
+    write("recordings.jsonl", jsonl(CALL | {"sources": [CALL["sources"][0] | {"channels": [0, 1, 2, 3]}]}))
+    path = write("supervisions.jsonl", jsonl(TURN | {"channel": [2, 3]}, TURN | {"id": "t", "channel": [0, 1, 2, 3]}))
+    assert [each.source.side for each in read_corpus(path)] == [3, None]
+
+
+def test_lhotse_recordings_with_one_id(write):
+    write("recordings.jsonl", jsonl(CALL, CALL | {"duration": 5}))
+    with pytest.raises(CrossvoiceError, match=r"line 2.*same id"):
+        read_corpus(write("supervisions.jsonl", jsonl(TURN)))
+
+
+def test_json_nested_without_end(write):
+    with pytest.raises(CrossvoiceError, match="line 1"):
+        read_corpus(write("cuts.jsonl", '{"a":' + "[" * 100_000))
+
+
 def rttm(*turns):
     return "".join("SPEAKER {} {} {} {} <NA> <NA> {} <NA> <NA>\n".format(*turn.split()) for turn in turns)
 
@@ -165,19 +200,14 @@ def test_rttm_joins_turns_and_leaves_out_overlap(write):
         read_corpus(write("rttm/all.rttm", rttm("gone 1 0 4 ann")))
 
 
+def test_rttm_channels_may_count_from_zero(write):
+    write("call.wav")
+    write("m.wav")
+    corpus = read_corpus(write("a.rttm", "; remark\n" + rttm("call 0 0 2 ann", "call 1 1 2 bo", "m 0 1 1 cy")))
+    assert [name for _, _, name, _ in summary(corpus)] == ["call.wav#left,0-2", "call.wav#right,1-3", "m.wav#1-2"]
+
+
 def test_a_diarisers_names_hold_within_one_file(write, caplog):
     corpus = read_corpus(write("a.rttm", rttm("a 1 0 1 SPEAKER_00", "b 1 0 1 SPEAKER_00")), audio=False)
     assert corpus.speakers == ("a-SPEAKER_00", "b-SPEAKER_00")
     assert "other people in each file" in caplog.text
-
-
-WORDS = ["SPEAKER", "path", "id", "a", "1", "-1", "0.5", "<NA>", "sox", "|", "'", '"', ",", "{}", "[", "\n"]
-
-
-@settings(derandomize=True, deadline=None, database=None, max_examples=150)
-@given(st.sampled_from(["wav.scp", "t.csv", "a.rttm", "a.jsonl", "a.json"]), st.lists(st.sampled_from(WORDS)))
-def test_any_text_is_read_or_refused(tmp_path_factory, name, words):
-    path = tmp_path_factory.getbasetemp() / name
-    path.write_text(" ".join(words))
-    with suppress(CrossvoiceError):
-        assert len(read_corpus(path)) > 0

@@ -73,6 +73,11 @@ def test_other_encodings_are_named(tmp_path, encoding):
         read_corpus(tmp_path / "t.csv")
 
 
+def test_the_transcript_of_a_long_recording(write):
+    (recording,) = read_corpus(write("t.csv", "path,text\na.wav," + "word " * 60_000))
+    assert len(recording.labels["text"].split()) == 60_000
+
+
 def test_labels_without_audio(write):
     path = write("t.csv", "id,condition\nx,far\n")
     (recording,) = read_corpus(path, audio=False)

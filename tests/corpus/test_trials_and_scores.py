@@ -21,6 +21,7 @@ LAYOUTS = {
     "tabs": KALDI.replace(" ", "\t"),
     "commas": KALDI.replace(" ", ", "),
     "spreadsheet": "Key;Test;Enroll\n1;NA;007\n;;\n0;NA;7\n0;é;007\n",
+    "titles": "sep=,\nOur trials,,\n\nenroll,test,key\n" + KALDI.replace(" ", ","),
     "VoxCeleb": "1 007 NA\n0 7 NA\n0 007 é\n",
 }
 
@@ -42,6 +43,7 @@ def test_layouts(write, name, text):
     [
         ("modelid\tsegmentid\tside\ttargettype\tgender\n1\ts\ta\ttarget\tm\n1\ts\tb\tnontarget\tm\n", [True, False]),
         ("modelid\tsegmentid\tside\n1\ts\ta\n1\ts\tb\n", None),
+        ("model_id,segment_id,channel,trial_type\n1,s,a,target\n1,s,b,nontarget\n", [True, False]),
         ("1,s,A,target,Y\n1,s,B,nontarget,N\n", [True, False]),
         ("1,s,A\n1,s,B\n", None),
         ("1 f s:A\n1 f s:B\n", None),
@@ -61,6 +63,7 @@ def test_nist_layouts(write, text, key):
         ("a b\nc d target\n", "line 2.*3 fields"),
         ("a b target\n\nc d maybe\n", "line 3.*'maybe'"),
         ("a b 0.5\n", "line 1.*no layout"),
+        ("test,key\na,target\nb,nontarget\n", "line 1.*no layout"),
         ("1 5 0\n0 6 1\n", "first or last"),
         ('a b\n"c d\ne f\n', "line 2.*quotes"),
         ("a b target\na b nontarget\n", "both target and nontarget: 'a b'"),
@@ -69,6 +72,10 @@ def test_nist_layouts(write, text, key):
 def test_trial_refusals(write, text, message):
     with pytest.raises(CrossvoiceError, match=message):
         read_trials(write("t", text))
+
+
+def test_rows_are_not_taken_for_titles_above_ids_that_look_like_a_header(write):
+    assert pairs(read_trials(write("t", "a b\nmodel test\nc d\n"))) == [("a", "b"), ("model", "test"), ("c", "d")]
 
 
 def test_repeated_trials_are_named_and_kept(write, caplog):

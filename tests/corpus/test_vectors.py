@@ -34,6 +34,20 @@ def test_other_tools_files_are_read(tmp_path):
         assert as_lists(read_vectors([tmp_path / name])) == as_lists(VECTORS)
 
 
+def test_scripts_with_ranges_and_whole_files(write, tmp_path):
+    (tmp_path / "exp").mkdir()
+    kaldiio.save_ark(str(tmp_path / "exp/m.ark"), {"m": np.arange(12.0).reshape(3, 4)})
+    kaldiio.save_mat(str(tmp_path / "exp/one.vec"), np.array([7.0, 8, 9]))
+    write("exp/one.txt", " [ 1 2 3 4 ]\n")
+    script = write("data/v.scp", "a exp/m.ark:2[1:1,0:2]\nb exp/one.vec\nc exp/one.txt[1:3]\n")
+    assert as_lists(read_vectors([script])) == {"a": [4, 5, 6], "b": [7, 8, 9], "c": [2, 3, 4]}
+
+
+def test_any_white_space_may_surround_an_id(write):
+    path = write("v.ark", "a\t[ 1 2 ]\r\n\n b  [\n  3 4 ]\n\n")
+    assert as_lists(read_vectors([path])) == {"a": [1, 2], "b": [3, 4]}
+
+
 def test_pickles_and_commands_are_refused(tmp_path):
     kaldiio.save_ark(str(tmp_path / "p.ark"), VECTORS, write_function="pickle")
     np.savez(tmp_path / "p.npz", a=np.array([{}], object))
@@ -44,7 +58,7 @@ def test_pickles_and_commands_are_refused(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@given(st.integers(26, 60))
+@given(st.integers(0, 60))
 def test_a_cut_archive_gives_whole_vectors_or_a_refusal(tmp_path_factory, length):
     path = tmp_path_factory.getbasetemp() / "cut.ark"
     kaldiio.save_ark(str(path), VECTORS)

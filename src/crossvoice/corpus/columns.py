@@ -5,13 +5,14 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from crossvoice.arrays import Floats, Ints
+from crossvoice.corpus.limits import MAX_COLUMNS, MAX_LIST_LINES, too_large
 from crossvoice.corpus.text import Line, parse_number, read_lines
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.files import replacing
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _COMMENT = "# "
+_MOST_TITLES = 10
 _QUOTED = re.compile(r'"[^"]*"')
 _NEEDS_QUOTES = re.compile(r'[\s"]|^#$|^\ufeff|[,;]$')
 
@@ -42,7 +44,7 @@ class Column:
 
 @dataclass(frozen=True)
 class ListFile:
-    """A file whose fields are parted by spaces, tabs, commas or semicolons, as its first line shows."""
+    """A file whose fields are parted by spaces, tabs, commas or semicolons, as its header or first line shows."""
 
     path: Path
     separator: str
@@ -51,15 +53,11 @@ class ListFile:
 
     @classmethod
     def open(cls, path: Path, is_header: Callable[[tuple[str, ...]], bool]) -> "ListFile":
-        if path.exists() and not path.is_file():
-            raise CrossvoiceError(f"Cannot read {path}: it is a folder, pipe or device. Give a text file.")
-        if lines := list(islice(_filled_lines(path), 2)):
-            separator = _separator(lines[0])
-            names = tuple(re.sub(r"[\W_]", "", field.lower()) for field in _split(lines[0], separator))
-            header = names if is_header(names) else ()
-            if rows := lines[bool(header) :]:
-                return cls(path, separator, header, rows[0])
-        raise CrossvoiceError(f"{path} is empty. Give a file with one trial on each line.")
+        lines = list(islice(_filled_lines(path), _MOST_TITLES + 2))
+        start, header = _header(lines, is_header)
+        if len(lines) <= start + bool(header):
+            raise CrossvoiceError(f"{path} is empty. Give a file with one trial on each line.")
+        return cls(path, _separator(lines[start]), header, lines[start + bool(header)])
 
     @property
     def first_fields(self) -> list[str]:
@@ -80,7 +78,7 @@ class ListFile:
             return _parse(self._tidied(width, number_at), "\t", 0, width, number_at)
 
     def _lines(self) -> Iterator[Line]:
-        return islice(_filled_lines(self.path), bool(self.header), None)
+        return dropwhile(lambda line: line.number < self.first.number, _filled_lines(self.path))
 
     def _tidied(self, width: int, number_at: int | None) -> io.BytesIO:
         """The rows with even spacing, line ends and numbers. This slow pass also finds a line at fault."""
@@ -164,7 +162,18 @@ def _column(series: "pl.Series") -> Column:
 
 
 def _filled_lines(path: Path) -> Iterator[Line]:
-    return (line for line in read_lines(path) if line.text.strip(',;"\t ') and not f"{line.text} ".startswith(_COMMENT))
+    lines = read_lines(path, MAX_LIST_LINES)
+    return (line for line in lines if line.text.strip(',;"\t ') and not f"{line.text} ".startswith(_COMMENT))
+
+
+def _header(lines: list[Line], is_header: Callable[[tuple[str, ...]], bool]) -> tuple[int, tuple[str, ...]]:
+    """The header's place and names, or 0 and none. Lines above it are titles only if they could not be rows."""
+    for index, line in enumerate(lines[: _MOST_TITLES + 1]):
+        separator = _separator(line)
+        names = tuple(re.sub(r"[\W_]", "", field.lower()) for field in _split(line, separator))
+        if is_header(names) and all(sum(map(bool, _split(each, separator))) != len(names) for each in lines[:index]):
+            return index, names
+    return 0, ()
 
 
 def _separator(line: Line) -> str:
@@ -186,6 +195,8 @@ def _split(line: Line, separator: str) -> list[str]:
             raise line.error("Its quotes do not pair up. Write a quote inside a quoted id twice.") from None
     else:
         fields = line.text.rstrip(separator).split(None if separator == " " else separator)
+    if len(fields) > MAX_COLUMNS:
+        raise too_large(line.path, f"{MAX_COLUMNS:,} fields in line {line.number}", "Give one trial on each line.")
     return [field.strip() for field in fields]
 
 

@@ -3,13 +3,18 @@
 import os
 import re
 import shlex
+from contextlib import suppress
+from itertools import groupby
 from pathlib import Path, PurePath
 
 from crossvoice.audio.file import AudioFile
 from crossvoice.errors import CrossvoiceError
 
-_PATH = r"(?P<path>[^-\0][^\0]*)"
+_PATH = r"(?P<path>[^-\0][^\0]*|-)"
 _RATE = r"(?:16000|16k|22050|24000|32000|44100|48000)"  # these keep all of the band that is analysed
+_SPH2PIPE = r"(?:-f ?(?:wav|rif|sph)|-[pua]|-c ?(?P<{}>[12]))"
+_STANDARD_INPUT = ("-", "pipe:", "pipe:0")
+_LONGEST_COMMAND = 10_000
 
 
 def _form(pattern: str) -> re.Pattern[str]:
@@ -20,7 +25,7 @@ def _form(pattern: str) -> re.Pattern[str]:
 # For each program, the command lines that only decode, and perhaps pick a side.
 _FORMS = {
     "cat": _form(_PATH),
-    "sph2pipe": _form(rf"(?:-f ?(?:wav|rif|sph) |-[pua] |-c ?(?P<side>[12]) )*{_PATH}"),
+    "sph2pipe": _form(rf"(?:{_SPH2PIPE.format('side')} )*{_PATH}(?: {_SPH2PIPE.format('late_side')})*"),
     "flac": _form(rf"(?:(?:-[cdsf]+|--decode|--stdout|--silent|--totally-silent) )+{_PATH}(?: -[cds]+)*"),
     "sox": _form(
         rf"(?:(?:-[qDR]|-V\d?|-t ?(?:wav|flac|sph|mp3|ogg)) )*{_PATH}"
@@ -34,30 +39,51 @@ _FORMS = {
     ),
 }
 _QUOTED = re.compile(r"'[^']*'|\"[^\"$`]*\"")
-_SHELL_SYNTAX = re.compile(r"[|&;<>$`*?()]")
+_SHELL_SYNTAX = re.compile(r"[&;<>$`*?()]")
 _QUIET = re.compile(r"\s2>\s*/dev/null")
 
 
 def audio_of_command(command: str, folder: Path) -> AudioFile:
-    """The file and side that a decoding command would read."""
+    """The file and side that a decoding command, or a pipe of them, would read."""
     command = _QUIET.sub("", command)
-    try:
-        program, *arguments = shlex.split(command)
-    except ValueError:
-        raise CrossvoiceError("The command is empty or has an open quote. Give the path of the audio.") from None
-    form = _FORMS.get(PurePath(program).name)
-    match = form and not _SHELL_SYNTAX.search(_QUOTED.sub("", command)) and form.fullmatch("\0".join(arguments))
-    if not match or arguments.count("remix") > 1:
-        raise CrossvoiceError(
-            f"This {PurePath(program).name} command does more than decode a file or pick a side, and "
-            "commands are never run. Run it yourself, and list the audio file that it writes."
-        )
-    groups = match.groupdict()
-    index = groups.get("index") or groups.get("pan")
-    return AudioFile(find_file(match["path"], folder), int(index) + 1 if index else groups.get("side"))
+    stages = _stages(command)
+    if len(command) > _LONGEST_COMMAND or _SHELL_SYNTAX.search(_QUOTED.sub("", command)):
+        raise _refusal(stages[0])
+    (path, *inputs), sides = zip(*map(_input_and_side, stages), strict=True)
+    # Once a stage has mixed the channels, a later one cannot pick a side of the file.
+    if path in _STANDARD_INPUT or any(each not in _STANDARD_INPUT for each in inputs) or any(sides[1:]):
+        raise _refusal(stages[-1])
+    return AudioFile(find_file(path, folder), sides[0])
 
 
 def find_file(name: str, folder: Path) -> Path:
     """Both toolkits write paths from where a recipe runs: above the manifests' `folder`, or here."""
     bases = (folder, *folder.absolute().parents[:3], Path())
     return next((base / name for base in bases if os.path.exists(base / name)), Path(name))  # noqa: PTH110
+
+
+def _stages(command: str) -> list[list[str]]:
+    """The words of each program in a pipe."""
+    words = shlex.shlex(command[:_LONGEST_COMMAND], posix=True, punctuation_chars="|")
+    words.whitespace_split, words.commenters = True, ""
+    with suppress(ValueError):
+        if stages := [list(stage) for is_bar, stage in groupby(words, lambda word: word == "|") if not is_bar]:
+            return stages
+    raise CrossvoiceError("The command is empty or has an open quote. Give the path of the audio.")
+
+
+def _input_and_side(words: list[str]) -> tuple[str, int | None]:
+    form = _FORMS.get(PurePath(words[0]).name)
+    match = form and form.fullmatch("\0".join(words[1:]))
+    if not match or words.count("remix") > 1:
+        raise _refusal(words)
+    groups = match.groupdict()
+    index, side = groups.get("index") or groups.get("pan"), groups.get("late_side") or groups.get("side")
+    return match["path"], int(index) + 1 if index else int(side) if side else None
+
+
+def _refusal(words: list[str]) -> CrossvoiceError:
+    return CrossvoiceError(
+        f"This {PurePath(words[0]).name} command does more than decode a file or pick a side, and "
+        "commands are never run. Run it yourself, and list the audio file that it writes."
+    )

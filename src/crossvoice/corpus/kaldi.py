@@ -1,5 +1,6 @@
 """A corpus as a Kaldi data directory."""
 
+import os
 import re
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from crossvoice.corpus.recording import NoAudio, Recording
 from crossvoice.corpus.text import Line, read_lines, some_of
 from crossvoice.errors import CrossvoiceError
 
-_ARCHIVE_OFFSET = re.compile(r"\.ark:\d+$")
+_ARCHIVE_OFFSET = re.compile(r":\d+$")
 _NOT_LABELS = ("utt2spk", "utt2dur", "utt2num_frames", "utt2num_samples")
 
 
@@ -54,14 +55,15 @@ def _utterances(folder: Path) -> dict[str, AudioFile]:
 def _file(value: str, folder: Path) -> AudioFile:
     if value.endswith("|"):
         return audio_of_command(value[:-1], folder)
-    if not value or _ARCHIVE_OFFSET.search(value):
+    path = find_file(value, folder)
+    if value in ("", "-") or (_ARCHIVE_OFFSET.search(value) and not os.path.exists(path)):  # noqa: PTH110
         raise CrossvoiceError("It names no audio file of its own. Write `recording-id path`.")
-    return AudioFile(find_file(value, folder))
+    return AudioFile(path)
 
 
 def _segment(fields: list[str], files: dict[str, AudioFile]) -> AudioFile:
     """An end of -1 is that of the recording, and channels count from 0, as in extract-segments."""
-    if len(fields) not in (3, 4) or not all(field.isdecimal() for field in fields[3:]):
+    if len(fields) not in (3, 4) or not all(re.fullmatch(r"\d{1,4}", field) for field in fields[3:]):
         raise CrossvoiceError("It is not a segment. Write `utterance-id recording-id start end`.")
     recording, start, end, *channel = fields
     if recording not in files:

@@ -46,7 +46,7 @@ def is_header(names: tuple[str, ...]) -> bool:
 
 def trial_columns(file: ListFile, columns: dict[int, Column]) -> tuple[Column, Column, Bools | None]:
     """The enrolment ids, the test ids with any side as `#a` or `#b`, and the key."""
-    layout = _named_layout(file) if file.header else _evident_layout(file, columns)
+    layout = _named_layout(file, columns) if file.header else _evident_layout(file, columns)
     test = columns[layout.test]
     if layout.side is not None:
         test = _with_sides(file, test, columns[layout.side])
@@ -64,11 +64,14 @@ def read_key(file: ListFile, column: Column, keys: dict[str, bool] = KEYS) -> Bo
     return np.array([keys[value.lower()] for value in column.values])[column.codes]
 
 
-def _named_layout(file: ListFile) -> Layout:
+def _named_layout(file: ListFile, columns: dict[int, Column]) -> Layout:
     enroll, test = position_of(file, ENROLL_NAMES), position_of(file, TEST_NAMES)
     if enroll is None or test is None:
         raise file.first.error(f"Its columns are {', '.join(file.header)}. Name two of them enroll and test.")
-    return Layout(enroll, test, position_of(file, SIDE_NAMES), position_of(file, KEY_NAMES))
+    if (key := position_of(file, KEY_NAMES)) is None:  # under another name, its words still show it
+        others = (at for at in columns if at not in (enroll, test))
+        key = next((at for at in others if columns[at].values[0].lower() in _KEY_WORDS), None)
+    return Layout(enroll, test, position_of(file, SIDE_NAMES), key)
 
 
 def _evident_layout(file: ListFile, columns: dict[int, Column]) -> Layout:
@@ -80,7 +83,7 @@ def _evident_layout(file: ListFile, columns: dict[int, Column]) -> Layout:
 
     both_keys_lead = bool(at) and set(columns[at[0]].values) == {"0", "1"}
     match first:
-        case [_, second] if second not in _KEY_WORDS:
+        case [_, second] if second not in _KEY_WORDS and "nontarget" not in columns[at[1]].values:
             return Layout(*at)
         case [_, _, third] if third in _KEY_WORDS:
             return Layout(at[0], at[1], key=at[2])

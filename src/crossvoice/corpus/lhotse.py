@@ -1,7 +1,9 @@
 """A corpus as Lhotse manifests: cuts, or recordings with their supervisions."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,6 +11,7 @@ import msgspec
 
 from crossvoice.audio.file import AudioFile
 from crossvoice.corpus.command import audio_of_command, find_file
+from crossvoice.corpus.limits import MAX_LIST_LINES
 from crossvoice.corpus.recording import NoAudio, Recording
 from crossvoice.corpus.text import Line, raw_lines, read_lines, some_of
 from crossvoice.errors import CrossvoiceError
@@ -17,6 +20,7 @@ T = TypeVar("T")
 
 _MANIFEST = re.compile(r"\.jsonl?(\.gz)?$", re.IGNORECASE)
 _ROUNDING_SECONDS = 1e-3
+_WORDLESS_SECONDS = 0.1  # so little may be cut off a supervision without losing a word
 
 
 class _Source(msgspec.Struct, frozen=True):
@@ -84,7 +88,12 @@ def read_lhotse(path: Path, *, audio: bool) -> list[Recording]:
                 "name with `recordings` in place of `supervisions`."
             )
         return list(_supervised(path, recordings if audio else None))
-    return list(_cuts(path, audio))
+    parts = list(_cuts(path, audio))
+    # Cuts that overlap, or that divide a supervision, each hold a copy of it.
+    counts = Counter(each.id for _, each in parts)
+    return [
+        replace(each, id=f"{cut}-{each.id}") if counts[each.id] > 1 and cut != each.id else each for cut, each in parts
+    ]
 
 
 def _unsupervised(path: Path, audio: bool) -> Iterator[Recording]:
@@ -95,7 +104,10 @@ def _unsupervised(path: Path, audio: bool) -> Iterator[Recording]:
 
 
 def _supervised(path: Path, recordings_path: Path | None) -> Iterator[Recording]:
-    recordings = {item.id: item for _, item in _items(recordings_path, _Recording)} if recordings_path else {}
+    recordings: dict[str, _Recording] = {}
+    for line, listed in _items(recordings_path, _Recording) if recordings_path else ():
+        if recordings.setdefault(listed.id, listed) != listed:
+            raise line.error("An earlier recording has the same id. Keep one of the two.")
     for line, item in _items(path, _Supervision):
         if recordings_path and item.recording_id not in recordings:
             raise line.error(f"{recordings_path} has no recording {item.recording_id!r}. Add it there.")
@@ -105,21 +117,32 @@ def _supervised(path: Path, recordings_path: Path | None) -> Iterator[Recording]
         yield _labelled(item.id, source, item, {})
 
 
-def _cuts(path: Path, audio: bool) -> Iterator[Recording]:
-    """One recording for each supervision. A cut with at most one keeps its own id."""
+def _cuts(path: Path, audio: bool) -> Iterator[tuple[str, Recording]]:
+    """One recording for each supervision, with the id of its cut. A cut with at most one keeps its own id."""
     for line, cut in _items(path, _Cut):
         if audio and cut.recording is None:
             raise line.error("The cut has no recording. Give cuts that keep their audio.")
-        for item in cut.supervisions or [_Supervision(cut.id, "", 0, cut.duration, cut.channel)]:
-            id = item.id if len(cut.supervisions) > 1 else cut.id
+        items = _own_supervisions(cut)
+        for item in items:
+            id = item.id if len(items) > 1 else cut.id
             # A supervision counts from its cut's start, and may reach beyond either end.
             start, end = (
                 cut.start + min(max(time, 0), cut.duration) for time in (item.start, item.start + item.duration)
             )
+            if item.duration - (end - start) > _WORDLESS_SECONDS:
+                item = msgspec.structs.replace(item, text=None)  # which of its words remain is not known
             channel = cut.channel if isinstance(cut.channel, int) else item.channel
             with line.blamed():
                 source = _part(cut.recording, channel, start, end, path) if audio and cut.recording else NoAudio(id)
-            yield _labelled(id, source, item, cut.custom or {})
+            yield cut.id, _labelled(id, source, item, cut.custom or {})
+
+
+def _own_supervisions(cut: _Cut) -> list[_Supervision]:
+    """A cut that was trimmed to a supervision takes its id and times, and also lists those that overlap it."""
+    for item in cut.supervisions:
+        if item.id == cut.id and abs(item.start) + abs(item.duration - cut.duration) < _ROUNDING_SECONDS:
+            return [item]
+    return cut.supervisions or [_Supervision(cut.id, "", 0, cut.duration, cut.channel)]
 
 
 def _labelled(id: str, source: AudioFile | NoAudio, item: _Supervision, inherited: dict[str, Any]) -> Recording:
@@ -142,7 +165,7 @@ def _part(whole: _Recording, channel: int | list[int], start: float, end: float,
         file = AudioFile(find_file(source.source, manifest.parent))
     else:
         raise CrossvoiceError(f"Its audio is of type {source.type!r}, which is not fetched. Save it as a file.")
-    side = source.channels.index(channels[0]) + 1 if len(channels) == 1 < len(source.channels) else file.side
+    side = file.side if set(source.channels) <= set(channels) else source.channels.index(channels[0]) + 1
     return AudioFile(file.path, side, ((start, None if abs(end - whole.duration) < _ROUNDING_SECONDS else end),))
 
 
@@ -165,7 +188,7 @@ def _items(path: Path, kind: type[T]) -> Iterator[tuple[Line, T]]:
     for line in _json_lines(path):
         try:
             yield line, msgspec.json.decode(line.text, type=kind, strict=False)
-        except msgspec.MsgspecError as error:
+        except (msgspec.MsgspecError, RecursionError) as error:
             raise line.error(
                 f"{error}. Give Lhotse recordings, supervisions, or cuts that are not mixed or padded."
             ) from None
@@ -176,7 +199,7 @@ def _json_lines(path: Path) -> Iterator[Line]:
     if ".jsonl" in path.name.lower():
         return read_lines(path)
     try:
-        items = msgspec.json.decode("".join(raw_lines(path)), type=list[msgspec.Raw])
-    except msgspec.MsgspecError as error:
+        items = msgspec.json.decode("".join(raw_lines(path, MAX_LIST_LINES)), type=list[msgspec.Raw])
+    except (msgspec.MsgspecError, RecursionError) as error:
         raise CrossvoiceError(f"Cannot read {path}: {error}. Give a Lhotse manifest as a list or .jsonl.") from None
     return (Line(path, number, bytes(item).decode(), "item") for number, item in enumerate(items, 1))

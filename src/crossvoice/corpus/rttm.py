@@ -1,7 +1,7 @@
 """A corpus as RTTM, which says who speaks when. Each speaker in each file makes one recording."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +12,12 @@ from crossvoice.corpus.aliases import alias_key
 from crossvoice.corpus.folder import audio_files
 from crossvoice.corpus.recording import NoAudio, Recording
 from crossvoice.corpus.text import Line, read_lines, some_of
+from crossvoice.runtime.grouping import by_key
 from crossvoice.runtime.progress import note
 
 _OTHER_TYPES = re.compile(
-    r";;|#|(SPKR-INFO|LEXEME|NON-LEX|NON-SPEECH|NOSCORE|NO_RT_METADATA|SEGMENT|FILLER|EDIT|IP|SU|CB|A/P)\s"
+    r"[;#]|(SPKR-INFO|LEXEME|NON-LEX|NON-SPEECH|NOSCORE|NO_RT_METADATA|SEGMENT|FILLER|EDIT|IP|SU|CB|A/P)\s",
+    re.IGNORECASE,
 )
 _DIARISER_NAME = re.compile(r"speaker_\d+", re.IGNORECASE)
 _SHORTEST_SECONDS = 1e-4  # less is the rounding of onset plus duration
@@ -33,17 +35,15 @@ class _Turn:
 
 def read_rttm(paths: Sequence[Path], *, audio: bool) -> list[Recording]:
     """Ids are `file-speaker`, and the session is the file. Speech that overlaps another's is left out."""
-    by_file: dict[str, list[_Turn]] = defaultdict(list)
-    for path in paths:
-        for turn in _turns(path):
-            by_file[turn.file].append(turn)
+    by_file = by_key((turn for path in paths for turn in _turns(path)), lambda turn: turn.file)
     index = _audio_index(paths[0].parent) if audio else {}
     recordings, local, drowned = [], set(), []
     for file, turns in by_file.items():
-        channels = sorted({turn.channel for turn in turns})
-        for channel in channels:
-            side = None if channels == [1] else channel  # diarisers write 1 for all channels together
-            for name, spans in _solo_spans([turn for turn in turns if turn.channel == channel]).items():
+        channels = by_key(turns, lambda turn: turn.channel)
+        for channel in sorted(channels):
+            # Diarisers write 1 or 0 for all channels together. A file that uses 0 among others counts from it.
+            side = None if list(channels) in ([0], [1]) else channel + (0 in channels)
+            for name, spans in _solo_spans(channels[channel]).items():
                 id = f"{file}-{name}" + (f"-{channel}" if len(channels) > 1 else "")
                 if not spans:
                     drowned.append(id)
@@ -68,7 +68,7 @@ def _turns(path: Path) -> Iterator[_Turn]:
         if fields[0].upper() != "SPEAKER" or not 8 <= len(fields) <= 10 or fields[7] == "<NA>":
             raise line.error("It is not a turn. Write `SPEAKER file 1 onset duration <NA> <NA> name <NA> <NA>`.")
         with line.blamed():
-            channel = 1 if fields[2] in ("0", "<NA>") else parse_side(fields[2])
+            channel = 0 if fields[2] == "0" else parse_side(fields[2].replace("<NA>", "1"))
             start, duration = parse_time(fields[3]), parse_time(fields[4])
         yield _Turn(line, fields[1], channel, start, start + duration, fields[7])
 
@@ -77,13 +77,14 @@ def _solo_spans(turns: list[_Turn]) -> dict[str, list[Span]]:
     """For each speaker, the stretches in which nobody else talks."""
     events = sorted((time, step, turn.speaker) for turn in turns for time, step in ((turn.start, 1), (turn.end, -1)))
     spans: dict[str, list[Span]] = {turn.speaker: [] for turn in turns}
-    open_turns = dict.fromkeys(spans, 0)
+    open_turns: Counter[str] = Counter()
     previous = 0.0
     for time, step, speaker in events:
-        talking = [name for name, count in open_turns.items() if count > 0]
-        if len(talking) == 1 and time - previous > _SHORTEST_SECONDS:
-            spans[talking[0]].append((previous, time))
+        if len(open_turns) == 1 and time - previous > _SHORTEST_SECONDS:
+            spans[next(iter(open_turns))].append((previous, time))
         open_turns[speaker] += step
+        if not open_turns[speaker]:
+            del open_turns[speaker]
         previous = time
     return spans
 

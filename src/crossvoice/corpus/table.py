@@ -3,19 +3,22 @@
 import csv
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from crossvoice.audio.file import AudioFile
 from crossvoice.audio.selection import format_selection, format_time, parse_span
+from crossvoice.corpus.limits import MAX_LINE_MB
 from crossvoice.corpus.recording import Corpus, NoAudio, Recording
+from crossvoice.corpus.spreadsheet import escaped, unescaped
 from crossvoice.corpus.text import Line, raw_lines, some_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.files import replacing
 
 _HEADER = r'(?i)(?:^|([,;\t|]))[ "\xa0]*{}[ "\xa0]*(?:([,;\t|])|\r?$)'
-# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
-_FORMULA = re.compile(r"'*[=+\-@]")
+_MOST_TITLE_LINES = 1000
 
 
 def read_table(path: Path, *, audio: bool) -> list[Recording]:
@@ -33,10 +36,9 @@ def write_corpus_table(path: Path, corpus: Corpus) -> None:
     columns = list(dict.fromkeys(name for row in rows for name, value in row.items() if value))
     with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         for cells in [columns, *([row.get(name, "") for name in columns] for row in rows)]:
-            # A spreadsheet that splits at semicolons or tabs must not find a formula inside a cell either.
-            splits = re.search("[;\t\r]", "".join(cells))
-            writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL if splits else csv.QUOTE_MINIMAL)
-            writer.writerow(map(_escaped, cells))
+            has_return = "\r" in "".join(cells)  # which csv would leave unquoted
+            writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL)
+            writer.writerow(escaped(cell.strip()) for cell in cells)
 
 
 def _header(path: Path, lines: list[str]) -> tuple[int, str]:
@@ -51,20 +53,23 @@ def _header(path: Path, lines: list[str]) -> tuple[int, str]:
 
 def _rows(path: Path) -> Iterator[tuple[Line, dict[str, str]]]:
     """The filled cells of each row, by column."""
-    lines = list(raw_lines(path))
+    rest = raw_lines(path)
+    lines = list(islice(rest, _MOST_TITLE_LINES))
     first, separator = _header(path, lines)
+    lines += rest
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_MB * 10**6))  # a long transcript passes the default
     reader = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True, strict=True)
     columns: list[str] = []
     while (number := first + reader.line_num) < len(lines):
         line = Line(path, number + 1, lines[number].strip())
         try:
-            cells = [_unescaped(cell.strip()) for cell in next(reader)]
+            cells = [unescaped(cell.strip()) for cell in next(reader)]
         except csv.Error as error:
             raise line.error(f"The quotes do not pair up ({error}). Write a quote inside a cell twice.") from None
         names = [cell.lower() for cell in cells]
         if not columns:
             columns = names
-            if repeated := sorted({name for name in names if name and names.count(name) > 1}):
+            if repeated := sorted(name for name, count in Counter(names).items() if name and count > 1):
                 raise line.error(f"The header repeats {some_of(repeated)}. Give each column its own name.")
         elif any(cells[len(columns) :]) or (any(cells) and len(cells) == 1 < len(columns)):
             raise line.error(
@@ -89,9 +94,8 @@ def _recording(row: dict[str, str], folder: Path, audio: bool) -> Recording:
         if audio or id is None:
             raise CrossvoiceError("It has no `path`. Name the audio file in that column, or remove the row.")
         return Recording(id, NoAudio(id), speaker, row)
-    file = AudioFile.parse(
-        typed if "\\" not in typed or (folder / typed).exists() else typed.replace("\\", "/"), folder
-    )
+    from_windows = "\\" in typed and not os.path.exists(folder / typed)  # noqa: PTH110 (Path's raises on a long name)
+    file = AudioFile.parse(typed.replace("\\", "/") if from_windows else typed, folder)
     if side or start or end:
         if (side and file.side) or ((start or end) and file.spans):
             raise CrossvoiceError("It selects a side or times both after # and in columns. Keep one of the two.")
@@ -115,11 +119,3 @@ def _row(recording: Recording, folder: Path) -> dict[str, str]:
         raise CrossvoiceError(f"Recording {recording.id!r} is not in a file. Save its audio before the table.")
     reserved = ("id", "path", "speaker", "side", "start", "end")
     return row | {f"label_{name}" if name in reserved else name: value for name, value in recording.labels.items()}
-
-
-def _escaped(cell: str) -> str:
-    return "'" + cell.strip() if _FORMULA.match(cell.strip()) else cell
-
-
-def _unescaped(cell: str) -> str:
-    return cell.removeprefix("'") if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from crossvoice.corpus.limits import MAX_CORPUS_LINES, check_text
 from crossvoice.errors import CrossvoiceError
 
 _SHOWN_CHARACTERS = 120
@@ -33,9 +34,12 @@ class Line:
             raise self.error(str(error)) from None
 
 
-def raw_lines(path: Path) -> Iterator[str]:
+def raw_lines(path: Path, most: int = MAX_CORPUS_LINES) -> Iterator[str]:
     """The lines of a UTF-8 file, which may be gzipped, with their endings."""
     try:
+        if path.exists() and not path.is_file():
+            raise CrossvoiceError(f"Cannot read {path}: it is a folder, pipe or device. Give a text file.")
+        check_text(path, most)
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig", newline="") as file:
             for text in file:
                 if "\0" in text:
@@ -50,9 +54,9 @@ def raw_lines(path: Path) -> Iterator[str]:
         raise CrossvoiceError(f"Cannot read {path}: {cause}. Check the path and the file.") from error
 
 
-def read_lines(path: Path) -> Iterator[Line]:
+def read_lines(path: Path, most: int = MAX_CORPUS_LINES) -> Iterator[Line]:
     """The lines that are not blank, stripped."""
-    for number, text in enumerate(raw_lines(path), 1):
+    for number, text in enumerate(raw_lines(path, most), 1):
         if stripped := text.strip():
             yield Line(path, number, stripped)
 

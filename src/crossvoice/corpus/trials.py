@@ -31,6 +31,13 @@ class Trials:
         """[n] numbers that are equal where the trials are."""
         return self.enroll.astype(np.int64) * len(self.test_ids) + self.test
 
+    def select(self, kept: Bools) -> "Trials":
+        """Some of the trials, with only the ids that they use."""
+        enrolled, enroll = np.unique(self.enroll[kept], return_inverse=True)
+        tested, test = np.unique(self.test[kept], return_inverse=True)
+        key = None if self.is_target is None else self.is_target[kept]
+        return Trials([self.enroll_ids[i] for i in enrolled], [self.test_ids[i] for i in tested], enroll, test, key)
+
     def named(self, rows: Ints) -> str:
         """The first few of these trials, for a message."""
         pairs = [f"{self.enroll_ids[self.enroll[i]]} {self.test_ids[self.test[i]]}" for i in rows[:SHOWN_ITEMS]]

@@ -3,26 +3,34 @@
 import hashlib
 import math
 import struct
+import tokenize
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from io import BufferedReader
 from pathlib import Path
 
 import numpy as np
 
 from crossvoice.arrays import Floats
 from crossvoice.audio.signal import Audio
+from crossvoice.corpus.archive import read_archive, read_script
+from crossvoice.corpus.limits import check_size
 from crossvoice.corpus.read import read_corpus
 from crossvoice.corpus.recording import Corpus, NoAudio, Recording
 from crossvoice.corpus.table import write_corpus_table
-from crossvoice.corpus.text import parse_number, read_lines, some_of
+from crossvoice.corpus.text import parse_number, some_of
 from crossvoice.errors import AudioError, CrossvoiceError
 from crossvoice.runtime.files import replacing
 
 WRITTEN_SUFFIXES = (".ark", ".npz")
 ORIGIN_LABEL = "embedder"
+
+# What kaldiio, NumPy and zipfile raise on bytes that they do not expect.
+_MALFORMED = (
+    *(AssertionError, EOFError, IndexError, MemoryError, OverflowError, RuntimeError, SyntaxError, TypeError),
+    *(ValueError, struct.error, tokenize.TokenError, zipfile.BadZipFile, zlib.error),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +71,7 @@ def with_vectors(corpus: Corpus, vectors: Mapping[str, Floats]) -> Corpus:
     def stored(recording: Recording) -> Recording:
         name, vector = f"{recording.id!r} of {corpus.name}", np.asarray(vectors[recording.id], np.float32)
         seconds = parse_number(recording.labels["seconds"]) if "seconds" in recording.labels else None
-        if vector.ndim != 1 or not 0 < float(np.abs(vector).sum()) < math.inf:
+        if vector.ndim != 1 or not 0 < float(np.abs(vector).sum(dtype=float)) < math.inf:
             raise CrossvoiceError(
                 f"The vector of {name} is not one row of finite numbers, or is all zero. Embed it again."
             )
@@ -87,13 +95,17 @@ def read_vectors(paths: Sequence[Path]) -> dict[str, Floats]:
     vectors: dict[str, Floats] = {}
     for path in paths:
         try:
-            for id, stored in {".npz": _from_numpy, ".scp": _from_script}.get(path.suffix, _from_archive)(path):
-                vector = np.asarray(stored, np.float32).squeeze()
+            check_size(path, path.stat().st_size)
+            for id, stored in {".npz": _from_numpy, ".scp": read_script}.get(path.suffix, read_archive)(path):
+                with np.errstate(over="ignore", invalid="ignore"):  # what is not finite is refused by name later
+                    vector = np.asarray(stored).astype(np.float32, casting="same_kind", copy=False).squeeze()
                 if vectors.setdefault(id, vector) is not vector and not np.array_equal(vectors[id], vector):
                     raise CrossvoiceError(f"{path} has a second, different vector for {id!r}. Give each its own id.")
         except OSError as error:
-            raise CrossvoiceError(f"Cannot read {error.filename or path}: {error.strerror}. Check the path.") from error
-        except (AssertionError, EOFError, MemoryError, ValueError, struct.error, zipfile.BadZipFile) as error:
+            raise CrossvoiceError(
+                f"Cannot read {error.filename or path}: {error.strerror or error}. Check the path."
+            ) from error
+        except _MALFORMED as error:
             raise CrossvoiceError(
                 f"{path} is cut short, or holds something other than vectors of numbers. Write it again."
             ) from error
@@ -132,45 +144,13 @@ def labels_beside(path: Path) -> Path:
 
 def _from_numpy(path: Path) -> Iterator[tuple[str, Floats]]:
     """Either the two arrays `ids` and `vectors`, or one array for each id."""
+    with zipfile.ZipFile(path) as packed:
+        check_size(path, path.stat().st_size, sum(each.file_size for each in packed.infolist()))
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-        if set(arrays) == {"ids", "vectors"}:
-            yield from zip(arrays["ids"].astype(str).tolist(), arrays["vectors"], strict=True)
-        else:
+        if set(arrays) != {"ids", "vectors"}:
             yield from arrays.items()
-
-
-def _from_archive(path: Path) -> Iterator[tuple[str, Floats]]:
-    from kaldiio.matio import read_token
-
-    with path.open("rb") as file:
-        while id := (read_token(file) or "").strip():
-            yield id, _next_vector(file)
-
-
-def _from_script(path: Path) -> Iterator[tuple[str, Floats]]:
-    with ExitStack() as stack:
-        files: dict[str, BufferedReader] = {}
-        for line in read_lines(path):
-            id, *place = line.text.split(maxsplit=1)
-            name, _, offset = "".join(place).rpartition(":")
-            if not (name and offset.isdecimal()):
-                raise line.error(
-                    "It is not `id archive:offset`, and no command is run. Copy the vectors to an archive."
-                )
-            if name not in files:
-                # Kaldi's paths start from where it ran; a copied folder keeps the archive beside its script.
-                archive = Path(name) if Path(name).exists() else path.with_name(Path(name).name)
-                files[name] = stack.enter_context(archive.open("rb"))
-            files[name].seek(int(offset))
-            yield id, _next_vector(files[name])
-
-
-def _next_vector(file: BufferedReader) -> Floats:
-    """kaldiio's own loaders would also unpickle objects and run commands, so only its number reader is used."""
-    from kaldiio.matio import read_matrix_or_vector
-
-    if file.peek(1)[:1] == b"\0":
-        return np.asarray(read_matrix_or_vector(file))
-    if not (line := file.readline().strip()).endswith(b"]"):
-        raise EOFError
-    return np.array(line.strip(b"[]").split(), np.float32)
+            return
+        ids, vectors = np.asarray(arrays["ids"]), np.asarray(arrays["vectors"])
+        if ids.ndim != 1 or not vectors.nbytes or len(ids) != len(vectors):
+            raise ValueError("there is not one vector for each id")
+        yield from zip(ids.astype(str).tolist(), vectors, strict=True)

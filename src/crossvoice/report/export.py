@@ -1,12 +1,12 @@
 """Results for other programs: nested JSON, and flat tables as CSV or JSON."""
 
 import csv
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from crossvoice.corpus.spreadsheet import escaped
 from crossvoice.evaluation.analysis import Evaluation, Result, SystemResults
 from crossvoice.report.plain import to_json
 from crossvoice.runtime.files import replacing
@@ -14,9 +14,6 @@ from crossvoice.runtime.files import replacing
 Row = Mapping[str, str | float | None]
 
 TABLE_START = rb'system,enroll,test,|\[\s*\{\s*"system"'  # of `evaluation_rows`
-
-# Some spreadsheets also start a new cell at a semicolon, a tab or a line break.
-_BEFORE_FORMULA = re.compile(r"(?:^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
 
 
 def evaluation_record(evaluation: Evaluation) -> dict[str, Any]:
@@ -44,13 +41,8 @@ def write_table(path: Path, rows: Sequence[Row]) -> None:
         if path.suffix.lower() == ".json":
             print(to_json(rows), file=file)
         else:
-            writer = csv.writer(file)
-            writer.writerows(map(_inert, line) for line in [rows[0], *(row.values() for row in rows)])
-
-
-def _inert(value: str | float | None) -> str | float | None:
-    """A leading apostrophe makes a spreadsheet take for text what it would run as a formula."""
-    return _BEFORE_FORMULA.sub(r"\g<0>'", value) if isinstance(value, str) else value
+            for cells in [rows[0], *(row.values() for row in rows)]:
+                csv.writer(file).writerow(escaped(cell) if isinstance(cell, str) else cell for cell in cells)
 
 
 def _cells(system: SystemResults) -> list[Row]:
