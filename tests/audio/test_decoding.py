@@ -2,27 +2,14 @@ import hashlib
 import struct
 import tracemalloc
 
-import av
 import numpy as np
 import pytest
-import soundfile
 import soxr
+from audio.encoding import encode, shorten_sphere
 
-from crossvoice.audio import mono
+from crossvoice.audio import decoder, mono
 from crossvoice.audio.file import AudioFile
 from crossvoice.errors import AudioError
-
-
-def encode(path, samples, rate, container, codec, options=None):
-    if container.isupper():
-        soundfile.write(path, samples, rate, format=container, subtype=codec)
-        return path
-    with av.open(str(path), "w", format=container, options=options or {}) as file:
-        stream = file.add_stream(codec, rate=rate, layout="mono")
-        frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
-        frame.sample_rate, frame.pts = rate, 0
-        file.mux(stream.encode(frame) + stream.encode(None))
-    return path
 
 
 def snr_db(decoded, clean):
@@ -85,25 +72,6 @@ def test_the_pauses_of_amr_become_silence(tmp_path):
 def test_mp3_without_a_length_header_is_read_to_its_end(tmp_path, talker):
     path = encode(tmp_path / "a.mp3", talker(0), 16000, "mp3", "libmp3lame", {"write_xing": "0"})
     assert AudioFile(path).read().seconds == pytest.approx(3.05, abs=0.06)
-
-
-def shorten_sphere(samples, coding):
-    """A SPHERE file whose blocks of 256 samples are Rice-coded without prediction."""
-
-    def rice(value, bits):
-        return "0" * (value >> bits) + "1" + (f"{value % (1 << bits):0{bits}b}" if bits else "")
-
-    # Little-endian 16-bit, one channel, the block size, and no LPC, running mean or skipped bytes.
-    bits = "".join(rice(9, 2) + rice(field, 9) for field in (5, 1, 256, 0, 0, 0))
-    for block in samples.reshape(-1, 256).tolist():
-        bits += rice(0, 2) + rice(11, 3) + "".join(rice(2 * x if x >= 0 else -2 * x - 1, 12) for x in block)
-    bits += rice(4, 2)
-    bits += "0" * (-len(bits) % 32)
-    header = (
-        f"NIST_1A\n   1024\nsample_count -i {len(samples)}\nsample_n_bytes -i 2\nchannel_count -i 1\n"
-        f"sample_byte_format -s2 01\nsample_rate -i 8000\nsample_coding -s{len(coding)} {coding}\nend_head\n"
-    )
-    return header.encode().ljust(1024) + b"ajkg\2" + int(bits, 2).to_bytes(len(bits) // 8)
 
 
 def test_shorten_is_decoded_or_refused_by_name(tmp_path, talker):
@@ -185,11 +153,68 @@ def test_missing_file_and_folder(tmp_path):
         AudioFile(tmp_path).read()
 
 
+def sphere(path, fields, data=b"", size=1024):
+    lines = "".join(
+        f"{name} -{'i' if isinstance(value, int) else f's{len(value)}'} {value}\n" for name, value in fields.items()
+    )
+    path.write_bytes(f"NIST_1A\n{size:7}\n{lines}end_head\n".encode().ljust(size) + data)
+    return path
+
+
+PCM = {"sample_rate": 8000, "channel_count": 1, "sample_n_bytes": 2}
+REMARKS = {f"remark_{i}": "x" * 40 for i in range(20)}
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        (PCM | {"sample_count": 1600}, "promises 1600 samples and there are 800"),
+        (PCM | REMARKS | {"sample_count": 900}, "promises 900 samples"),
+        (PCM | REMARKS | {"sample_coding": "pcm,embedded-shorten-v2.00"}, "shorten.*sph2pipe"),
+        (PCM | REMARKS | {"sample_byte_format": "10"}, "sample_byte_format 10"),
+        (PCM | {"channel_count": 2, "channels_interleaved": "FALSE"}, "not interleaved"),
+    ],
+)
+def test_sphere_headers_that_the_decoders_would_pass_over(tmp_path, fields, cause):
+    with pytest.raises(AudioError, match=cause):
+        AudioFile(sphere(tmp_path / "a.sph", fields, bytes(1600), 2048)).read()
+
+
+def test_a_long_sphere_header_that_counts_both_channels(tmp_path):
+    fields = PCM | {"channel_count": 2} | REMARKS | {"sample_count": 800, "sample_coding": "pcm"}
+    assert AudioFile(sphere(tmp_path / "a.sph", fields, bytes(1600), 2048)).read().seconds == 0.05
+
+
 def test_length_limit_applies_to_the_selected_part(tmp_path):
-    path = encode(tmp_path / "a.wav", np.zeros(mono.MAX_HOURS * 36000 + 10), 10, "WAV", "PCM_16")
+    with (path := sphere(tmp_path / "a.sph", PCM | {"sample_rate": 1000})).open("ab") as file:
+        file.truncate((mono.MAX_HOURS * 3600 + 1) * 2000)
     with pytest.raises(AudioError, match="limit of 6 hours"):
         AudioFile(path).read()
     assert AudioFile(path, spans=((20000, 20002),)).read().seconds == 2
+
+
+@pytest.mark.parametrize("rate", [1, 2_000_000_000])
+def test_absurd_rates(tmp_path, rate):
+    with pytest.raises(AudioError, match=r"a\.sph.*outside the limits of 1,000 to 1,000,000 Hz"):
+        AudioFile(sphere(tmp_path / "a.sph", PCM | {"sample_rate": rate}, bytes(1600))).read()
+
+
+def test_a_small_file_that_promises_billions_of_samples(tmp_path):
+    path = encode(tmp_path / "a.flac", np.zeros((100, 8)), 192000, "FLAC", "PCM_16")
+    content = bytearray(path.read_bytes())
+    content[22:26] = (192000 * 3600).to_bytes(4)
+    path.write_bytes(content)
+    with pytest.raises(AudioError, match=r"a\.flac.*limit of 2,500,000,000 decoded samples.*Select a part"):
+        AudioFile(path).read()
+
+
+def test_an_unstated_length_is_counted_and_what_is_skipped_counts_too(tmp_path, monkeypatch):
+    (path := tmp_path / "a.amr").write_bytes(b"#!AMR\n" + b"\x7c" * 500)
+    monkeypatch.setattr(decoder, "MAX_DECODED_SAMPLES", 70_000)
+    for spans in ((), ((9, 10),)):
+        with pytest.raises(AudioError, match="decoded samples"):
+            AudioFile(path, spans=spans).read()
+    assert AudioFile(path, spans=((1, 2),)).read().seconds == 1
 
 
 def test_long_stereo_is_never_held_at_its_own_rate(tmp_path, talker):

@@ -8,6 +8,9 @@ from typing import Protocol
 
 from crossvoice.arrays import Floats
 
+MAX_DECODED_SAMPLES = 2_500_000_000  # over all channels; 6 hours of stereo at 48 kHz are 2.1 billion
+MIN_RATE, MAX_RATE = 1_000, 1_000_000  # Hz; beyond these, resampling a small file could fill the memory
+
 
 class DecodingError(Exception):
     """The cause and remedy of a failure, to be put after the file's name."""
@@ -15,6 +18,21 @@ class DecodingError(Exception):
 
 def truncated(detail: str) -> DecodingError:
     return DecodingError(f"it is truncated or damaged ({detail}). Copy or export it again.")
+
+
+def check_samples(samples: float) -> None:
+    if samples > MAX_DECODED_SAMPLES:
+        raise DecodingError(
+            f"it is past the limit of {MAX_DECODED_SAMPLES:,} decoded samples (rate x channels x length). "
+            "Select a part of it, or convert it to mono at 16 kHz."
+        )
+
+
+def check_rate(rate: int) -> None:
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise DecodingError(
+            f"its rate of {rate:,} Hz is outside the limits of {MIN_RATE:,} to {MAX_RATE:,} Hz. Export it at 16 kHz."
+        )
 
 
 @dataclass(frozen=True)
@@ -33,6 +51,9 @@ class Decoder(Protocol):
     def blocks(self, start: int, stop: int | None) -> Iterator[Floats]:
         """The frames from `start` to `stop` or the end, as float32 blocks [n, channels]."""
 
+    def count_frames(self, enough: int) -> int:
+        """About how many frames there are, without decoding them. Counting may stop past `enough`."""
+
     def close(self) -> None: ...
 
 
@@ -48,5 +69,6 @@ def cut(blocks: Iterable[Floats], start: int, stop: int | None) -> Iterator[Floa
         if position + len(block) > start:
             yield block[max(0, start - position) : None if stop is None else stop - position]
         position += len(block)
+        check_samples(position * block.shape[1])  # the frames before `start` take time too
         if stop is not None and position >= stop:
             return

@@ -1,5 +1,6 @@
 """Decoding with FFmpeg, through PyAV: MP3, M4A, AMR, shorten, and the sound of a video."""
 
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ import numpy as np
 from av.container import InputContainer
 
 from crossvoice.arrays import Floats
+from crossvoice.audio import sphere
 from crossvoice.audio.decoder import DecodingError, Header, cut, nameless, truncated
 
 # No playlist, concat script or other format that names further files or URLs.
@@ -20,6 +22,7 @@ _FORMATS = (
 )
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
 _SEEKS_EXACTLY = ("mov", "mp3", "flac", "wav")
+_INDEXED = ("MOV", "MP3")  # their stated length is a count of packets already
 _MP3_LENGTH = re.compile(rb"\0{4}(Xing|Info)")
 _WARM_UP_SECONDS = 1  # a lossy decoder needs some sound before the first sample that is kept
 _BLOCK_FRAMES = 1 << 16
@@ -42,6 +45,8 @@ class FfmpegDecoder:
             frames = round(seconds * rate) if seconds else None
             codec = stream.codec_context.codec.canonical_name
             self.header = Header(name.upper(), codec.upper(), rate, first.layout.nb_channels, frames)
+        if name == "nistsphere":
+            sphere.check_heeded(path, self.header.channels, whole_header=True)
 
     def blocks(self, start: int, stop: int | None) -> Iterator[Floats]:
         rate = self.header.rate
@@ -56,6 +61,18 @@ class FfmpegDecoder:
             position = round(((first.time or 0.0) - self._origin) * rate) if seeks else 0
             blocks = self._converted(chain([first], frames), position)
             yield from cut(blocks, start - position, None if stop is None else stop - position)
+
+    def count_frames(self, enough: int) -> int:
+        stated, counted = self.header.frames or 0, 0
+        if stated > enough or (stated and self.header.format in _INDEXED):
+            return stated
+        with self._opened() as (container, stream):
+            frames_per_tick = float(stream.time_base or 0) * self.header.rate
+            for packet in container.demux(stream):
+                counted += packet.duration or 0
+                if counted * frames_per_tick > enough:
+                    break
+        return max(stated, math.ceil(counted * frames_per_tick))
 
     def close(self) -> None:
         """Nothing stays open between reads."""

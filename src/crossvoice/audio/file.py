@@ -1,6 +1,7 @@
 """An audio file, or one side and some time ranges of it."""
 
 import hashlib
+import math
 import os
 import stat
 from collections.abc import Iterator
@@ -10,8 +11,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from crossvoice.arrays import Floats
-from crossvoice.audio.decoder import Decoder, DecodingError
-from crossvoice.audio.mono import check_length, to_mono, working_rate
+from crossvoice.audio.decoder import MAX_DECODED_SAMPLES, Decoder, DecodingError, check_rate, check_samples
+from crossvoice.audio.mono import MAX_HOURS, check_length, to_mono, working_rate
 from crossvoice.audio.selection import Span, format_selection, merged, parse_selection, parse_side
 from crossvoice.audio.signal import Audio
 from crossvoice.audio.sndfile import SndfileDecoder
@@ -57,7 +58,7 @@ class AudioFile:
         try:
             side, spans = parse_selection(selection)
         except AudioError as error:
-            if (folder / name).is_file():
+            if os.path.isfile(folder / name):  # noqa: PTH113
                 raise AudioError(f"{text}: {error}") from None
             return cls(folder / text)  # a missing file with # in its name
         return cls(folder / name, side, spans)
@@ -69,8 +70,7 @@ class AudioFile:
     def read(self) -> Audio:
         with self._named_errors(), closing(self._decoder()) as decoder:
             header = decoder.header
-            length = (header.frames or 0) / header.rate
-            check_length(self.name, sum(min(end or length, length) - start for start, end in self._ranges))
+            self._check_size(decoder)
             left, right = (f"{self.path}{format_selection(side, self.spans)}" for side in (1, 2))
             samples = to_mono(
                 lambda: self._selected(decoder),
@@ -88,12 +88,27 @@ class AudioFile:
     def describe(self) -> FileDescription:
         with self._named_errors(), closing(self._decoder()) as decoder:
             header = decoder.header
+            check_rate(header.rate)
             seconds = (header.frames or sum(map(len, decoder.blocks(0, None)))) / header.rate
         return FileDescription(header.format, header.codec, header.rate, header.channels, seconds, self._sha256())
 
     @property
     def _ranges(self) -> tuple[Span, ...]:
         return self.spans or ((0.0, None),)
+
+    def _check_size(self, decoder: Decoder) -> None:
+        """Refuse too large a selection before any of it is decoded."""
+        rate, channels = decoder.header.rate, decoder.header.channels
+        check_rate(rate)
+        allowed = min(MAX_HOURS * 3600, MAX_DECODED_SAMPLES / (rate * channels))
+        if self._seconds_within(math.inf) > allowed:
+            enough = math.ceil((self._ranges[-1][0] + allowed) * rate)
+            seconds = self._seconds_within(decoder.count_frames(enough) / rate)
+            check_length(self.name, seconds)
+            check_samples(seconds * rate * channels)
+
+    def _seconds_within(self, length: float) -> float:
+        return sum(max(0, min(end or length, length) - start) for start, end in self._ranges)
 
     def _selected(self, decoder: Decoder) -> Iterator[Floats]:
         rate = decoder.header.rate
@@ -120,6 +135,8 @@ class AudioFile:
             return _file_sha256(self.path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
     def _status(self) -> os.stat_result:
+        if "\0" in str(self.path):
+            raise DecodingError("its name holds a NUL character. Check the path.")
         status = self.path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise DecodingError("it is a folder, pipe or device. Give an audio file.")

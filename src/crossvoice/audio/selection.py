@@ -7,13 +7,13 @@ from crossvoice.errors import AudioError
 Span = tuple[float, float | None]  # start and end in seconds; None is the end of the recording
 
 _SIDE_NAMES = {"left": 1, "l": 1, "a": 1, "right": 2, "r": 2, "b": 2}
-_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)", re.IGNORECASE)
+_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)", re.IGNORECASE)
 
 
 def parse_side(side: str | int) -> int:
     """The number, from 1, of the channel named `left`, `right`, `a`, `b`, `1`, `2`..."""
     text = str(side).strip().lower()
-    number = int(text) if text.isdecimal() else _SIDE_NAMES.get(text, 0)
+    number = int(text) if text.isdecimal() and len(text) < 10 else _SIDE_NAMES.get(text, 0)
     if number < 1:
         raise AudioError(f"{side!r} is not a side. Write left, right, a, b or a channel number from 1.")
     return number

@@ -8,13 +8,13 @@ import numpy as np
 import soundfile
 
 from crossvoice.arrays import Floats
+from crossvoice.audio import sphere
 from crossvoice.audio.decoder import Header, cut, nameless, truncated
 from crossvoice.audio.mono import BLOCK_FRAMES
 
 # libsndfile reads what there is of a truncated file, and tells of the rest only in its log.
 _SHORT_DATA = re.compile(r"^ *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
 _CUT_OGG_PAGE = re.compile(r"lacks an end-of-stream bit\.\nOgg ?: Junk after")
-_SPHERE_FRAMES = re.compile(rb"sample_count -i (\d+)")
 _PLACEHOLDER_BYTES = 0x7F000000  # writers to a pipe cannot know the size, and put 2 or 4 GiB
 _UNKNOWN_FRAMES = 2**62
 
@@ -53,6 +53,9 @@ class SndfileDecoder:
         except soundfile.LibsndfileError as error:
             raise truncated(error.error_string.removeprefix("Error : ").rstrip(".")) from error
 
+    def count_frames(self, enough: int) -> int:
+        return int(self._file.frames)
+
     def close(self) -> None:
         self._file.close()
 
@@ -76,8 +79,8 @@ class SndfileDecoder:
         if _CUT_OGG_PAGE.search(log):
             raise truncated("it stops in the middle of an Ogg page")
         if self.header.format == "NIST":
-            with self._path.open("rb") as file:
-                count = _SPHERE_FRAMES.search(file.read(1024))
-            # Some writers count the samples of both channels.
-            if count and int(count[1]) > self._file.frames and int(count[1]) != 2 * self._file.frames:
-                raise truncated(f"its header promises {int(count[1])} samples and there are {self._file.frames}")
+            sphere.check_heeded(self._path, self.header.channels, whole_header=False)
+            stated, frames = sphere.stated_frames(self._path), self._file.frames
+            # Some writers count the samples of all channels.
+            if stated > frames and stated != self.header.channels * frames:
+                raise truncated(f"its header promises {stated} samples and there are {frames}")

@@ -1,0 +1,43 @@
+"""The header of NIST SPHERE, where it says more than the decoding libraries heed."""
+
+import re
+from pathlib import Path
+
+from crossvoice.audio.decoder import DecodingError
+
+_START = re.compile(rb"NIST_1A\n *(\d{1,7})\n")
+_FIELD = re.compile(rb"^(\w+) -\w+ +(\S+)", re.MULTILINE)
+_HEEDED_BYTES = 1024  # libsndfile looks no further, though a header may be longer
+_ASSUMED = {b"sample_coding": b"pcm", b"sample_byte_format": b"01"}
+
+
+def stated_frames(path: Path) -> int:
+    """The header's `sample_count`, or 0."""
+    count = _fields(_header(path)).get(b"sample_count", b"")
+    return int(count[:18]) if count.isdigit() else 0
+
+
+def check_heeded(path: Path, channels: int, *, whole_header: bool) -> None:
+    """Refuse a file that a decoder would turn into noise, having passed over a field."""
+    header = _header(path)
+    fields = _fields(header)
+    if channels > 1 and fields.get(b"channels_interleaved") == b"FALSE":
+        raise DecodingError("its SPHERE channels are not interleaved. Convert it to WAV with NIST's tools.")
+    heeded = fields if whole_header else _fields(header[:_HEEDED_BYTES])
+    for name, assumed in _ASSUMED.items():
+        if name not in heeded and (value := fields.get(name, assumed)) not in (assumed, b"1"):
+            raise DecodingError(
+                f"its long SPHERE header gives {name.decode()} {value.decode(errors='replace')} too late to be read. "
+                "Convert it to WAV with sph2pipe."
+            )
+
+
+def _header(path: Path) -> bytes:
+    with path.open("rb") as file:
+        start = file.read(_HEEDED_BYTES)
+        size = int(match[1]) if (match := _START.match(start)) else 0
+        return (start + file.read(max(0, size - len(start)))).partition(b"end_head")[0]
+
+
+def _fields(header: bytes) -> dict[bytes, bytes]:
+    return dict(_FIELD.findall(header))

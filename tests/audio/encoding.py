@@ -1,0 +1,35 @@
+"""Audio files in many formats, made from samples."""
+
+import av
+import soundfile
+
+
+def encode(path, samples, rate, container, codec, options=None):
+    if container.isupper():
+        soundfile.write(path, samples, rate, format=container, subtype=codec)
+        return path
+    with av.open(str(path), "w", format=container, options=options or {}) as file:
+        stream = file.add_stream(codec, rate=rate, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
+        frame.sample_rate, frame.pts = rate, 0
+        file.mux(stream.encode(frame) + stream.encode(None))
+    return path
+
+
+def shorten_sphere(samples, coding):
+    """A SPHERE file whose blocks of 256 samples are Rice-coded without prediction."""
+
+    def rice(value, bits):
+        return "0" * (value >> bits) + "1" + (f"{value % (1 << bits):0{bits}b}" if bits else "")
+
+    # Little-endian 16-bit, one channel, the block size, and no LPC, running mean or skipped bytes.
+    bits = "".join(rice(9, 2) + rice(field, 9) for field in (5, 1, 256, 0, 0, 0))
+    for block in samples.reshape(-1, 256).tolist():
+        bits += rice(0, 2) + rice(11, 3) + "".join(rice(2 * x if x >= 0 else -2 * x - 1, 12) for x in block)
+    bits += rice(4, 2)
+    bits += "0" * (-len(bits) % 32)
+    header = (
+        f"NIST_1A\n   1024\nsample_count -i {len(samples)}\nsample_n_bytes -i 2\nchannel_count -i 1\n"
+        f"sample_byte_format -s2 01\nsample_rate -i 8000\nsample_coding -s{len(coding)} {coding}\nend_head\n"
+    )
+    return header.encode().ljust(1024) + b"ajkg\2" + int(bits, 2).to_bytes(len(bits) // 8)
