@@ -7,6 +7,7 @@ from contextlib import closing
 
 import msgspec
 import pytest
+import soundfile
 
 import crossvoice
 from crossvoice import CrossvoiceError, Gallery
@@ -60,6 +61,14 @@ def test_a_second_device_is_kept_beside_the_first_and_a_repeat_counts_once(galle
 
 def test_another_voice_under_a_known_name_is_pointed_out(gallery):
     assert "does not sound like" in gallery.enroll("john", clip("cori", "test")).warnings[0]
+
+
+def test_verify_points_out_an_enrolled_recording_in_any_guise(gallery, tmp_path):
+    audio = AudioFile(clip("john")).read()
+    soundfile.write(tmp_path / "quieter.wav", audio.samples / 2, audio.rate)
+    for again in (clip("john"), f"{clip('john')}#1-5", tmp_path / "quieter.wav", (audio.samples, audio.rate)):
+        assert any("very recording" in each for each in gallery.verify("john", again).warnings)
+    assert not gallery.verify("john", clip("john", "test")).warnings
 
 
 def test_removal_leaves_no_trace_in_any_file(gallery):

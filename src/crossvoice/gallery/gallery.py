@@ -4,21 +4,26 @@ import sqlite3
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from crossvoice.answers.comparison import Comparison, Side, odd_ones, side_of, weigh
 from crossvoice.answers.decision import DEFAULT_POINT, OperatingPoint
 from crossvoice.answers.hearing import Clip, Clips, hear, several
 from crossvoice.answers.identification import Identification, identify
+from crossvoice.corpus.limits import too_large
 from crossvoice.corpus.text import some_of
 from crossvoice.errors import CrossvoiceError
-from crossvoice.gallery.store import default_path, is_unstarted, transaction
+from crossvoice.gallery.repeats import was_enrolled
+from crossvoice.gallery.store import default_path, is_unstarted, rows, transaction
 from crossvoice.model.file import ModelOrPath, model_from_bytes, model_of, model_to_bytes
 from crossvoice.model.model import Model, Probe, Voiceprint
 from crossvoice.runtime.files import replacing
-from crossvoice.runtime.packing import pack, unpack
+from crossvoice.runtime.packing import DamagedError, pack, unpack
 from crossvoice.runtime.parallel import batches
 from crossvoice.runtime.progress import note
+
+MAX_IMPORT_GB = 8  # an import holds all its probes in memory
 
 _BATCH = 2048
 
@@ -52,10 +57,11 @@ class Gallery:
             if is_unstarted(self.path):
                 return model_of(self._given)
             with transaction(self.path) as db:
-                (file,) = db.execute("SELECT file FROM model").fetchone()
-                stored = model_from_bytes(file, f"The model in {self.path}")
-                self._model = self._given or stored
-                self._check_model(db, self._model)
+                model = self._given or model_from_bytes(
+                    _blob(db, "SELECT file FROM model"), f"The model in {self.path}"
+                )
+                self._check_model(db, model)
+            self._model = model
         return self._model
 
     def enroll(self, name: str, recordings: Clips) -> Enrolled:
@@ -63,10 +69,11 @@ class Gallery:
         name, model = _normal(name), self.model
         heard = hear(model, several(recordings))
         warnings = [warning for each in heard for warning in each.warnings]
+        probes = {each.source.fingerprint(): each.probe for each in heard}
         with transaction(self.path, create=True) as db:
             self._check_model(db, model)
             warnings += odd_ones(model, heard, list(_probes(db, name).values()))
-            self._add(db, model, {name: {each.source.fingerprint(): each.probe for each in heard}})
+            self._add(db, model, {name: probes})
             return Enrolled(name, side_of(model, list(_probes(db, name).values())), tuple(warnings))
 
     def add_probes(self, recordings: Recordings) -> None:
@@ -79,21 +86,24 @@ class Gallery:
         """Weigh whether the recording is of this speaker."""
         with transaction(self.path) as db:
             (name,) = self._known(db, [name])
-            (stored,) = db.execute("SELECT voiceprint FROM speakers WHERE name = ?", [name]).fetchone()
+            stored = _blob(db, "SELECT voiceprint FROM speakers WHERE name = ?", name)
             voiceprint, enrolled = unpack(stored, Voiceprint), _probes(db, name)
         (heard,) = hear(self.model, [recording])
         warnings = heard.warnings
-        if heard.source.fingerprint() in enrolled:
-            warnings.append(f"{heard.source.name} is the very recording that {name!r} was enrolled from.")
+        if was_enrolled(heard, enrolled):
+            warnings.append(
+                f"{heard.source.name} comes from the very recording that {name!r} was enrolled from, "
+                "which makes the evidence far too strong."
+            )
         return weigh(self.model, voiceprint, list(enrolled.values()), heard.probe, at, warnings)
 
     def identify(self, recording: Clip, *, at: OperatingPoint = DEFAULT_POINT, top: int = 5) -> Identification:
         """The enrolled speaker in the recording, or nobody. The operating point is that of the whole search."""
         model = self.model
+        (heard,) = hear(model, [recording])  # before the transaction, as no writer can commit while it lasts
         with transaction(self.path) as db:
-            (heard,) = hear(model, [recording])
-            rows = db.execute("SELECT name, voiceprint FROM speakers")
-            pages = iter(lambda: {name: unpack(each, Voiceprint) for name, each in rows.fetchmany(_BATCH)}, {})
+            stored = rows(db, tuple[str, bytes], "SELECT name, voiceprint FROM speakers")
+            pages = iter(lambda: {name: unpack(each, Voiceprint) for name, each in islice(stored, _BATCH)}, {})
             return identify(model, pages, heard, at, top)
 
     def speakers(self) -> dict[str, Side]:
@@ -103,7 +113,7 @@ class Gallery:
         with transaction(self.path) as db:
             return {
                 name: Side("+".join(sorted(set(conditions.split("\x1f")))), seconds, count)
-                for name, conditions, seconds, count in db.execute(query)
+                for name, conditions, seconds, count in rows(db, tuple[str, str, float, int], query)
             }
 
     def remove(self, *names: str) -> None:
@@ -126,9 +136,11 @@ class Gallery:
         A name that is here already, with no recording in common, may be another person: it needs `merge`.
         """
         other = Gallery(path)
-        recordings = other._recordings(())
+        if other.path.is_file() and other.path.stat().st_size > MAX_IMPORT_GB * 10**9:
+            raise too_large(other.path, f"{MAX_IMPORT_GB} GB for an import", "Export its speakers in smaller groups.")
+        recordings, model = other._recordings(()), other.model
         with transaction(self.path, create=True) as db:
-            self._check_model(db, other.model)
+            self._check_model(db, model)
             held = {name: _probes(db, name) for name in recordings}
             clashes = [name for name, probes in held.items() if probes and not probes.keys() & recordings[name].keys()]
             if clashes and not merge:
@@ -136,7 +148,7 @@ class Gallery:
                     f"{self.path} already has {some_of(clashes)}, from other recordings. If they are the same "
                     "people, pass --merge. Nothing was imported."
                 )
-            self._add(db, other.model, recordings)
+            self._add(db, model, recordings)
         return list(recordings)
 
     def _add(self, db: sqlite3.Connection, model: Model, recordings: Recordings) -> None:
@@ -151,6 +163,8 @@ class Gallery:
                 note(f"{self.path} now uses the calibration of the model given, for every speaker in it.")
         for names in batches(list(recordings), _BATCH):
             groups = [list({**_probes(db, name), **recordings[name]}.values()) for name in names]
+            if empty := [name for name, group in zip(names, groups, strict=True) if not group]:
+                raise CrossvoiceError(f"There is no recording of {some_of(empty)}. Enrol them again, or remove them.")
             # A gallery's names are not the training corpus's, so nobody is left out of a cohort.
             voiceprints = model.enrol(groups, [None] * len(names))
             db.executemany(
@@ -168,7 +182,7 @@ class Gallery:
 
     def _recordings(self, names: Sequence[str]) -> Recordings:
         with transaction(self.path) as db:
-            chosen = self._known(db, names) or [name for (name,) in db.execute("SELECT name FROM speakers")]
+            chosen = self._known(db, names) or [name for (name,) in rows(db, tuple[str], "SELECT name FROM speakers")]
             return {name: _probes(db, name) for name in chosen}
 
     def _known(self, db: sqlite3.Connection, names: Iterable[str]) -> list[str]:
@@ -189,8 +203,14 @@ class Gallery:
 
 
 def _probes(db: sqlite3.Connection, name: str) -> dict[str, Probe]:
-    rows = db.execute("SELECT fingerprint, probe FROM recordings WHERE speaker = ? ORDER BY fingerprint", [name])
-    return {fingerprint: unpack(probe, Probe) for fingerprint, probe in rows}
+    query = "SELECT fingerprint, probe FROM recordings WHERE speaker = ? ORDER BY fingerprint"
+    return {fingerprint: unpack(probe, Probe) for fingerprint, probe in rows(db, tuple[str, bytes], query, name)}
+
+
+def _blob(db: sqlite3.Connection, query: str, *values: str) -> bytes:
+    for (blob,) in rows(db, tuple[bytes], query, *values):
+        return blob
+    raise DamagedError("a row is missing")
 
 
 def _normal(name: str) -> str:

@@ -3,19 +3,27 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar, get_args
 
 import platformdirs
 
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.packing import DamagedError
 
+Row = TypeVar("Row")
+
 FORMAT_VERSION = 1
 
 _APPLICATION_ID = int.from_bytes(b"xvox")
 _WAIT_SECONDS = 120  # for another writer to finish
-_TABLES = (
+_REMEDIES = {
+    "SQLITE_BUSY": " Try again when the other program has finished with it.",
+    "SQLITE_FULL": " Free some space, and try again.",
+    "SQLITE_CORRUPT": " Restore it from a copy.",
+}
+_TABLES = (  # their very text is part of the format
     "CREATE TABLE model (id TEXT NOT NULL, file BLOB NOT NULL)",
     "CREATE TABLE speakers (name TEXT PRIMARY KEY, voiceprint BLOB NOT NULL)",
     """CREATE TABLE recordings (
@@ -38,12 +46,13 @@ def transaction(path: Path, *, write: bool = False, create: bool = False) -> Ite
     try:
         if create and not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(mode=0o600)
+            with suppress(FileExistsError):  # to open and close it again would drop this process's locks on it
+                path.touch(mode=0o600, exist_ok=False)
         if not path.is_file():
             raise _no_gallery(path)
         with closing(sqlite3.connect(path.absolute(), _WAIT_SECONDS, isolation_level=None)) as connection:
             # Deleted rows are overwritten, and the rollback journal, unlike a write-ahead log, is gone on commit.
-            for setting in ("secure_delete = ON", "foreign_keys = ON", "trusted_schema = OFF"):
+            for setting in ("secure_delete = ON", "foreign_keys = ON", "trusted_schema = OFF", "cell_size_check = ON"):
                 connection.execute(f"PRAGMA {setting}")
             connection.execute("BEGIN IMMEDIATE" if write or create else "BEGIN")
             _check_format(connection, path, create)
@@ -51,9 +60,19 @@ def transaction(path: Path, *, write: bool = False, create: bool = False) -> Ite
             connection.execute("COMMIT")
     except DamagedError as error:
         raise CrossvoiceError(f"The gallery {path} is damaged: {error}. Restore it from a copy.") from error
-    except (sqlite3.Error, OSError) as error:
+    except (sqlite3.Error, OSError, UnicodeDecodeError) as error:  # SQLite's message may quote a damaged schema
         cause = getattr(error, "strerror", None) or error
-        raise CrossvoiceError(f"Cannot use {path} as a gallery: {cause}. Nothing was changed.") from error
+        remedy = _REMEDIES.get(getattr(error, "sqlite_errorname", ""), "")
+        raise CrossvoiceError(f"Cannot use {path} as a gallery: {cause}. Nothing was changed.{remedy}") from error
+
+
+def rows(db: sqlite3.Connection, kind: type[Row], query: str, *values: str) -> Iterator[Row]:
+    """The rows of a query, as tuples of this `kind`. SQLite lets any column hold any type."""
+    types = get_args(kind)
+    for row in db.execute(query, values):
+        if tuple(map(type, row)) != types:
+            raise DamagedError("a value is of the wrong type")
+        yield row
 
 
 def is_unstarted(path: Path) -> bool:
@@ -90,3 +109,12 @@ def _check_format(connection: sqlite3.Connection, path: Path, create: bool) -> N
         raise CrossvoiceError(f"{path} is another program's database, not a gallery. Give another path.")
     elif version > FORMAT_VERSION:
         raise CrossvoiceError(f"{path} has format {version}, from a newer crossvoice. Upgrade to read it.")
+    else:
+        _check_schema(connection)
+
+
+def _check_schema(connection: sqlite3.Connection) -> None:
+    """Even with `trusted_schema` off, a view could run for ever, and a trigger could keep what is erased."""
+    schema = connection.execute("SELECT lower(type), sql FROM sqlite_master").fetchall()
+    if any(kind not in ("table", "index") for kind, _ in schema) or not set(_TABLES) <= {sql for _, sql in schema}:
+        raise DamagedError("its tables were altered, or it has gained a view or a trigger")
