@@ -169,7 +169,7 @@ def main():
     ubm, trials = system.ubms.adapted[0], crossvoice.read_trials(HANDSET / "trials.txt")
     write_mixture("ubm", ubm)
     recordings = crossvoice.read_corpus(HANDSET / "test.csv").locate(trials.test_ids)
-    observations = [observe(each.source, system.front_end) for each in recordings]
+    observations = [observe(each, system.front_end) for each in recordings]
     tests = [each.features for each in observations]
     em_statistics(ubm, tests)
     scoring(ubm, list(system.cohort.offsets[:800:2]), tests[:100])

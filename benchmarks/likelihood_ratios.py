@@ -14,16 +14,15 @@ import crossvoice
 from crossvoice.answers.decision import DEFAULT_POINT, threshold
 from crossvoice.evaluation.design import design_of
 from crossvoice.evaluation.validation import SHORT_SECONDS
-from crossvoice.model.listener import Listener
+from crossvoice.model.listener import probes_of
 from crossvoice.runtime.grouping import grouped
 
 
 def measure(model, protocol):
     trials = crossvoice.read_trials(protocol / "trials.txt")
     enroll, test = (crossvoice.read_corpus(protocol / f"{part}.csv") for part in ("enroll", "test"))
-    listener = Listener(model)
     enrolled, probes = (
-        listener.probes(corpus.locate(ids), [None] * len(ids))
+        probes_of(model, [(each, None) for each in corpus.locate(ids)])[0]
         for corpus, ids in ((enroll, trials.enroll_ids), (test, trials.test_ids))
     )
     voiceprints = model.enrol([[probe] for probe in enrolled], [None] * len(enrolled))
@@ -41,9 +40,8 @@ def measure(model, protocol):
             )
     scores, accepted = llrs[trials.enroll, trials.test], (llrs > thresholds)[trials.enroll, trials.test]
 
-    print(
-        f"{protocol.name}: {len(listener.unfamiliar)} of {len(enrolled) + len(probes)} recordings flagged as unfamiliar"
-    )
+    flags = [probe.unfamiliar for probe in (*enrolled, *probes)]
+    print(f"{protocol.name}: {sum(flags)} of {len(flags)} recordings flagged as unfamiliar")
     cells = {f"{a[0]} -> {b[0]}": rows for (a, b), rows in design_of(trials, enroll, test).cells().items()}
     for name, rows in {"pooled": slice(None), **cells}.items():
         targets, rates = trials.is_target[rows], crossvoice.error_rates(scores[rows], trials.is_target[rows])

@@ -4,6 +4,8 @@ from .answers.comparison import examine as examine
 from .answers.decision import FalseAcceptRate as FalseAcceptRate
 from .answers.identification import Identification as Identification
 from .answers.inspection import inspect_recording as inspect_recording
+from .corpus.ctm import with_ctm as with_ctm
+from .corpus.ctm import write_ctm as write_ctm
 from .corpus.read import read_corpus as read_corpus
 from .corpus.scores import write_scores as write_scores
 from .corpus.trials import read_trials as read_trials
@@ -28,3 +30,7 @@ from .model.training import train_model as train_model
 from .report.case_page import Propositions as Propositions
 from .report.case_page import write_case_report as write_case_report
 from .report.study import run_study as run_study
+from .runtime.cache import the_cache as the_cache
+from .runtime.cluster import cluster as cluster
+from .transcript.transcription import transcribe_corpus as transcribe_corpus
+from .transcript.transcription import word_error_rates as word_error_rates

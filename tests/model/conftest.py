@@ -7,6 +7,9 @@ import crossvoice
 
 SMALL = {
     **{name: {"ubm": {"components": 16}} for name in ("gmm-ubm", "ht-norm", "ubm-sms", "cohort-sms", "cohort-sms-ht")},
+    "sri-gmm": {"ubm": {"components": 16}, "mapping": {"components": 8}, "eigenchannels": 6},
+    "constrained-gmm": {"ubm": {"components": 8}, "eigenchannels": 4},
+    "mllr-svm": {"acoustics": {"dimensions": 12, "gaussians": 2}, "nuisance": 6},
     "ivector": {"ubm": {"components": 8}, "rank": 12, "dimensions": 24},
 }
 

@@ -13,7 +13,7 @@ from crossvoice.corpus.recording import Corpus
 from crossvoice.evaluation.metrics import cllr, eer
 from crossvoice.report.model_card import model_lines, model_record
 
-SYSTEMS = ["cohort-sms-ht", "ivector", "neural"]
+SYSTEMS = ["cohort-sms-ht", "sri-gmm", "constrained-gmm", "mllr-svm", "ivector", "neural"]
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def keeping(corpus, wanted):
 
 
 def unlabelled(recording):
-    return replace(recording, labels={})
+    return replace(recording, labels={"text": recording.wording})
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
@@ -45,7 +45,7 @@ def test_too_few_impostors_are_refused_with_the_number_needed(corpus, train):
         train("ht-norm", keeping(corpus, lambda number, _: number < 2))
 
 
-@pytest.mark.parametrize("system", ["cohort-sms", "ivector", "neural"])
+@pytest.mark.parametrize("system", ["cohort-sms", "constrained-gmm", "mllr-svm", "word-ngram", "ivector", "neural"])
 @pytest.mark.parametrize("speakers", [4, 5, 7])
 def test_a_handful_of_speakers_never_breaks_training(system, speakers, corpus, train, score):
     model = train(system, keeping(corpus, lambda number, _: number < speakers))

@@ -11,7 +11,7 @@ from crossvoice.evaluation.metrics import cllr, eer
 from crossvoice.systems.catalogue import NAMED
 
 
-@pytest.mark.parametrize("system", [*NAMED, "ubm-sms+ivector"])
+@pytest.mark.parametrize("system", [*(name for name in NAMED if name != "word-ngram"), "ubm-sms+ivector"])
 def test_each_system_tells_new_speakers_apart_and_survives_its_file(system, trained, score, trials, tmp_path):
     llrs = score(trained(system))
     assert eer(llrs, trials.is_target) < 0.25
@@ -45,7 +45,7 @@ def test_each_choice_changes_the_scores_and_still_works(system, changes, train, 
     assert np.abs(scores - score(trained(system), raw=True)).max() > 1e-4
 
 
-@pytest.mark.parametrize("system", ["cohort-sms-ht", "ivector"])
+@pytest.mark.parametrize("system", ["cohort-sms-ht", "sri-gmm", "mllr-svm", "ivector"])
 def test_a_score_is_the_same_alone_and_with_any_number_of_workers(system, trained, score, trials, monkeypatch):
     together = score(trained(system))
     monkeypatch.setenv("CROSSVOICE_WORKERS", "1")

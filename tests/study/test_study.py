@@ -17,7 +17,7 @@ from crossvoice.corpus.scores import read_scores
 from crossvoice.corpus.trials import read_trials
 from crossvoice.errors import CrossvoiceError
 from crossvoice.evaluation.metrics import eer
-from crossvoice.model.listener import Listener
+from crossvoice.model.listener import voiceprints_of
 from crossvoice.model.recipe import make_recipe
 from crossvoice.model.scoring import score_trials
 from crossvoice.model.training import train_model
@@ -99,7 +99,7 @@ def test_results_are_those_of_the_score_files(wu, protocol):
 def test_the_distance_of_ubm_synthesis_is_that_between_two_real_models(wu, protocol):
     recipe = make_recipe("ubm-sms", {"ubm": {"components": 8}, "calibrate": False})
     model = train_model(read_corpus(protocol.train), recipe)
-    voiceprints = Listener(model).voiceprints([[each] for each in read_corpus(protocol.enroll)], "enroll")
+    voiceprints, _ = voiceprints_of(model, [[each] for each in read_corpus(protocol.enroll)], "enroll")
     # Equation 1 carries an offset over unchanged, and the rows alternate between the two conditions.
     offsets = [each.parts[0].voiceprint.offsets[0] for each in voiceprints]
     distances = model.recognisers[0].trained.distances

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from os import PathLike
 from typing import Any
 
@@ -16,7 +17,7 @@ from crossvoice.errors import AudioError
 from crossvoice.features.speech import find_speech
 from crossvoice.model.model import Model, Probe
 from crossvoice.runtime.parallel import parallel_map
-from crossvoice.systems.observation import observation_of
+from crossvoice.systems.observation import Transcribed, observation_of
 
 # A path, which may end in `#side,start-end`; samples with their rate; or any source.
 Clip = str | PathLike[str] | tuple[NDArray[Any], int] | Source
@@ -50,7 +51,7 @@ class Heard:
         two = f"{name} seems to hold two talkers. Choose one's time ranges, as in call.wav#0-12,30-41."
         odd = (
             f"{name} sounds unlike any condition that the model knows, so its evidence is weakened. "
-            "Listen for a tone, music or processing, or calibrate on such speech."
+            "Listen for a tone, music, processing or another language, or calibrate on such speech."
         )
         return [text for text, applies in ((two, self.two_talkers), (odd, self.probe.unfamiliar)) if applies]
 
@@ -60,7 +61,13 @@ def hear(model: Model, clips: Sequence[Clip]) -> list[Heard]:
 
     def one(source: Source) -> Heard:
         speech = find_speech(source.read(), source.name)
-        observations = [observation_of(speech, front_end) for front_end in model.front_ends]
+        transcript = cache(lambda transcriber: transcriber.transcript(source, keep=False))
+        observations = [
+            each.annotated(observation_of(speech, each), transcript(each.transcriber))
+            if isinstance(each, Transcribed)
+            else observation_of(speech, each)
+            for each in model.front_ends
+        ]
         (probe,) = model.probe([observations], [None])
         condition = model.condition_of(probe)
         return Heard(

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import msgspec
 import numpy as np
 
 from crossvoice.arrays import Bools, Floats, Ints
@@ -35,7 +34,7 @@ def split_llr(model: Model, observations: Sequence[Observation], whole: Probe) -
 
     def llrs(groups: Sequence[Ints]) -> Floats:
         probes = model.probe(
-            [[_part(each, group, count) for each in observations] for group in groups], [condition] * len(groups)
+            [[each.part(group, count) for each in observations] for group in groups], [condition] * len(groups)
         )
         voiceprints = model.enrol([[probe] for probe in probes], [None] * len(probes))
         one_way = calibration.llrs(model.raw_scores(voiceprints, probes), sides(voiceprints), sides(probes))
@@ -43,13 +42,6 @@ def split_llr(model: Model, observations: Sequence[Observation], whole: Probe) -
 
     first = _bisected(llrs(list(pieces[:, None])))
     return float(llrs([pieces[first], pieces[~first]])[0, 1])
-
-
-def _part(observation: Observation, pieces: Ints, count: int) -> Observation:
-    """The observation of only some of its `count` equal pieces."""
-    rows = np.array_split(observation.features, count)
-    seconds = (observation.seconds or 0) * len(pieces) / count
-    return msgspec.structs.replace(observation, features=np.concatenate([rows[i] for i in pieces]), seconds=seconds)
 
 
 def _bisected(likeness: Floats) -> Bools:

@@ -27,6 +27,10 @@ class Audio:
     def seconds(self) -> float:
         return len(self.samples) / self.rate
 
+    def between(self, start: float, end: float) -> "Audio":
+        """The part between two times, in seconds."""
+        return Audio(self.samples[round(start * self.rate) : round(end * self.rate)], self.rate)
+
     def resampled(self, rate: int) -> "Audio":
         if rate == self.rate:
             return self

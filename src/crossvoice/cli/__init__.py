@@ -7,6 +7,7 @@ import sys
 
 import typer
 
+from crossvoice.cli.cache import cache
 from crossvoice.cli.compare import compare, inspect
 from crossvoice.cli.demo import demo
 from crossvoice.cli.embed import embed
@@ -16,6 +17,7 @@ from crossvoice.cli.score import score
 from crossvoice.cli.simulate import simulate
 from crossvoice.cli.study import study
 from crossvoice.cli.train import calibrate, train
+from crossvoice.cli.transcribe import transcribe
 from crossvoice.errors import CrossvoiceError
 
 app = typer.Typer(
@@ -26,10 +28,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 _EVERYDAY = (compare, enroll, verify, identify, inspect, demo)
-_ON_CORPORA = (train, calibrate, score, embed, evaluate, study, simulate)
+_ON_CORPORA = (train, calibrate, score, embed, transcribe, evaluate, study, simulate)
 for command in (*_EVERYDAY, *_ON_CORPORA):
     app.command()(command)
 app.add_typer(manage, name="gallery")
+app.add_typer(cache, name="cache")
 
 
 def main() -> None:

@@ -15,12 +15,14 @@ def embed(
     model: options.ModelFile = None,
     encoder: Annotated[str | None, Option(help="Use this ONNX encoder, with no trained model.")] = None,
     skip_unusable: options.SkipUnusable = False,
+    scheduler: options.Scheduler = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Write a vector for each recording."""
     from crossvoice.corpus.read import read_corpus
     from crossvoice.corpus.vectors import check_vector_file, labels_beside, write_vectors
     from crossvoice.model.embedding import embed_corpus, embedder_of
+    from crossvoice.runtime.cluster import cluster
     from crossvoice.runtime.files import check_writable
 
     if model and encoder:
@@ -29,7 +31,8 @@ def embed(
         check_writable(written, [corpus, model])
     recordings = read_corpus(corpus)
     check_vector_file(out, recordings)
-    embedded = embed_corpus(recordings, embedder_of(model, encoder), skip_unusable=skip_unusable)
+    with cluster(scheduler):
+        embedded = embed_corpus(recordings, embedder_of(model, encoder), skip_unusable=skip_unusable)
     write_vectors(out, embedded)
     show(
         {"path": str(out), "vectors": len(embedded)}, [f"Vectors written to {out}: {len(embedded):,}."], as_json=as_json

@@ -7,6 +7,7 @@ from typer import BadParameter, Option
 
 if TYPE_CHECKING:
     from crossvoice.answers.decision import OperatingPoint
+    from crossvoice.corpus.recording import Corpus
 
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 ModelFile = Annotated[Path | None, Option("--model", help="A trained model. [default: the built-in model]")]
@@ -16,6 +17,10 @@ GalleryFile = Annotated[
 Vectors = Annotated[
     list[Path] | None,
     Option("--vectors", help="Embeddings by recording id (.ark, .scp or .npz) to use in place of audio."),
+]
+Ctm = Annotated[list[Path] | None, Option("--ctm", help="Timed words to use in place of speech recognition.")]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster. [default: this machine]")
 ]
 SkipUnusable = Annotated[bool, Option("--skip-unusable", help="Name unusable recordings and go on without them.")]
 FalseAccepts = Annotated[
@@ -41,3 +46,11 @@ def operating_point(
     if rate is not None:
         raise BadParameter("give either a false-accept rate or a prior.", param_hint="--prior")
     return DetectionCost(prior, 1.0 if miss is None else miss, 1.0 if false_alarm is None else false_alarm)
+
+
+def corpus(path: Path, vectors: list[Path] | None, ctm: list[Path] | None) -> "Corpus":
+    """A corpus with what `--vectors` and `--ctm` add to it."""
+    from crossvoice.corpus.ctm import with_ctm
+    from crossvoice.corpus.vectors import read_corpus_with_vectors
+
+    return with_ctm(read_corpus_with_vectors(path, vectors or []), ctm or [])

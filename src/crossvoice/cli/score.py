@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from crossvoice.cli.options import AsJson, ModelFile, SkipUnusable, Vectors
+from crossvoice.cli import options
 from crossvoice.cli.output import show
 
 
@@ -14,31 +14,34 @@ def score(
     test: Annotated[Path, Option(help="The test corpus, or a file of its vectors.")],
     trials: Annotated[Path, Option(help="The trial list. It needs no labels.")],
     out: Annotated[Path, Option(help="The score file to write.")],
-    model: ModelFile = None,
+    model: options.ModelFile = None,
     raw: Annotated[bool, Option("--raw", help="Write raw scores, not log likelihood ratios.")] = False,
     detect: Annotated[bool, Option("--detect", help="Detect each test's condition, whatever its label.")] = False,
-    skip_unusable: SkipUnusable = False,
-    vectors: Vectors = None,
-    as_json: AsJson = False,
+    skip_unusable: options.SkipUnusable = False,
+    vectors: options.Vectors = None,
+    ctm: options.Ctm = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Score a list of trials."""
     from crossvoice.corpus.scores import SCORES_START, write_scores
     from crossvoice.corpus.trials import read_trials
-    from crossvoice.corpus.vectors import read_corpus_with_vectors
     from crossvoice.model.file import load_model
     from crossvoice.model.scoring import score_trials
+    from crossvoice.runtime.cluster import cluster
     from crossvoice.runtime.files import check_writable
 
-    check_writable(out, [enroll, test, trials, model, *(vectors or [])], like=SCORES_START)
-    scored = score_trials(
-        load_model(model),
-        read_corpus_with_vectors(enroll, vectors or []),
-        read_corpus_with_vectors(test, vectors or []),
-        read_trials(trials),
-        raw=raw,
-        detect=detect,
-        skip_unusable=skip_unusable,
-    )
+    check_writable(out, [enroll, test, trials, model, *(vectors or []), *(ctm or [])], like=SCORES_START)
+    with cluster(scheduler):
+        scored = score_trials(
+            load_model(model),
+            options.corpus(enroll, vectors, ctm),
+            options.corpus(test, vectors, ctm),
+            read_trials(trials),
+            raw=raw,
+            detect=detect,
+            skip_unusable=skip_unusable,
+        )
     write_scores(out, scored.trials, scored.scores)
     count, kind = len(scored.trials), "raw scores" if raw else "natural-log likelihood ratios"
     show({"path": str(out), "trials": count, "raw": raw}, [f"Wrote {count:,} {kind} to {out}."], as_json=as_json)

@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from crossvoice.cli.options import AsJson
+
 
 def simulate(
     source: Annotated[str, typer.Argument(metavar="INPUT", help="An audio file or a corpus.")],
@@ -17,7 +19,7 @@ def simulate(
     ] = None,
     copies: Annotated[int, typer.Option(min=1, help="Different renditions in each channel.")] = 1,
     seed: Annotated[int, typer.Option(help="The same seed gives the same audio.")] = 0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Render clean speech through simulated telephones, rooms and whisper."""
     from crossvoice.audio.simulation.channels import CHANNELS

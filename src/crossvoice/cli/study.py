@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from crossvoice.cli.options import AsJson
+from crossvoice.cli.options import AsJson, Scheduler
 
 
 def study(
@@ -14,6 +14,7 @@ def study(
     data: Annotated[
         Path | None, Option(help="The folder that the study's paths start from. [default: that of its file]")
     ] = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Train, score and compare systems in every pair of conditions."""
@@ -22,8 +23,10 @@ def study(
     from crossvoice.report.study_findings import conclusions
     from crossvoice.report.study_tables import study_record
     from crossvoice.report.terminal import print_conclusions
+    from crossvoice.runtime.cluster import cluster
 
-    results = run_study(file, out, data=data)
+    with cluster(scheduler):
+        results = run_study(file, out, data=data)
     if as_json:
         print(to_json({"report": str(out / REPORT), **study_record(results)}))
     else:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
-from crossvoice.cli.options import AsJson, ModelFile, Vectors
+from crossvoice.cli import options
 from crossvoice.cli.output import show
 
 if TYPE_CHECKING:
@@ -21,27 +21,33 @@ def train(
     encoder: Annotated[str | None, Option(help="For neural: an ONNX file, or OWNER/REPOSITORY/FILE.")] = None,
     simulate: Annotated[bool, Option("--simulate", help="Train on clean speech through simulated channels.")] = False,
     per_speaker: Annotated[int | None, Option(min=1, help="Use at most this many recordings of each speaker.")] = None,
-    vectors: Vectors = None,
-    as_json: AsJson = False,
+    vectors: options.Vectors = None,
+    ctm: options.Ctm = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Train a model and calibrate it."""
-    from crossvoice.corpus.vectors import origin_of, read_corpus_with_vectors
+    from crossvoice.corpus.vectors import origin_of
     from crossvoice.model.file import MODEL_START, save_model
     from crossvoice.model.recipe import make_recipe
     from crossvoice.model.training import train_model
+    from crossvoice.runtime.cluster import cluster
     from crossvoice.runtime.files import check_writable
 
-    check_writable(out, [corpus, recipe, cohort, Path(encoder or corpus), *(vectors or [])], like=MODEL_START)
+    check_writable(
+        out, [corpus, recipe, cohort, Path(encoder or corpus), *(vectors or []), *(ctm or [])], like=MODEL_START
+    )
     settings = make_recipe(system, recipe, encoder=encoder)
-    recordings = read_corpus_with_vectors(corpus, vectors or [])
+    recordings = options.corpus(corpus, vectors, ctm)
     if encoder and origin_of(recordings) is not None:
         raise BadParameter("stored vectors need no encoder.", param_hint="--encoder")
-    model = train_model(
-        recordings.thinned(per_speaker, settings.seed) if per_speaker else recordings,
-        settings,
-        cohort=read_corpus_with_vectors(cohort, vectors or []) if cohort else None,
-        simulate=simulate,
-    )
+    with cluster(scheduler):
+        model = train_model(
+            recordings.thinned(per_speaker, settings.seed) if per_speaker else recordings,
+            settings,
+            cohort=options.corpus(cohort, vectors, ctm) if cohort else None,
+            simulate=simulate,
+        )
     save_model(model, out)
     _describe(model, as_json)
 
@@ -49,18 +55,21 @@ def train(
 def calibrate(
     corpus: Annotated[Path, Argument(help="Labelled speech like your own, with several recordings a speaker.")],
     out: Annotated[Path, Option(help="The model file to write.")],
-    model: ModelFile = None,
-    vectors: Vectors = None,
-    as_json: AsJson = False,
+    model: options.ModelFile = None,
+    vectors: options.Vectors = None,
+    ctm: options.Ctm = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Fit a model's likelihood ratios to your own speech."""
-    from crossvoice.corpus.vectors import read_corpus_with_vectors
     from crossvoice.model.file import MODEL_START, load_model, save_model
     from crossvoice.model.training import calibrate_model
+    from crossvoice.runtime.cluster import cluster
     from crossvoice.runtime.files import check_writable
 
-    check_writable(out, [corpus, model, *(vectors or [])], like=MODEL_START)
-    calibrated = calibrate_model(load_model(model), read_corpus_with_vectors(corpus, vectors or []))
+    check_writable(out, [corpus, model, *(vectors or []), *(ctm or [])], like=MODEL_START)
+    with cluster(scheduler):
+        calibrated = calibrate_model(load_model(model), options.corpus(corpus, vectors, ctm))
     save_model(calibrated, out)
     _describe(calibrated, as_json)
 

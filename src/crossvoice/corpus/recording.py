@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,15 @@ from crossvoice.errors import AudioError, CrossvoiceError
 from crossvoice.runtime.grouping import grouped
 
 _SEXES = {"m": "m", "male": "m", "man": "m", "f": "f", "female": "f", "woman": "f", "w": "f"}
+
+
+class TimedWord(NamedTuple):
+    text: str
+    start: float  # seconds into the recording
+    end: float
+
+
+Wording = str | tuple[TimedWord, ...]  # what a corpus says was said
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,7 @@ class Recording:
     source: Source
     speaker: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict, hash=False)
+    timed_words: tuple[TimedWord, ...] | None = None
 
     def __post_init__(self) -> None:
         labels = {name.lower(): value for name, value in self.labels.items() if value}
@@ -49,6 +60,11 @@ class Recording:
         if "sex" in labels:
             labels["sex"] = _SEXES.get(labels["sex"].lower(), labels["sex"])
         object.__setattr__(self, "labels", labels)
+
+    @property
+    def wording(self) -> Wording | None:
+        """None if its words must be recognised."""
+        return self.labels.get("text") if self.timed_words is None else self.timed_words
 
     def condition(self, columns: Sequence[str] = ("condition",)) -> str | None:
         """The values of these labels joined with `/`, or None if any is missing."""
@@ -138,5 +154,5 @@ def _on_side(id: str, matches: list[Recording]) -> list[Recording]:
     file = recording.source
     _, mark, side = id.rpartition("#")
     if mark and side in ("a", "b") and isinstance(file, AudioFile) and file.side is None:
-        return [Recording(id, AudioFile(file.path, side, file.spans), recording.speaker, recording.labels)]
+        return [replace(recording, id=id, source=AudioFile(file.path, side, file.spans))]
     return matches

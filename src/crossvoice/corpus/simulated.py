@@ -80,7 +80,7 @@ def _rendition(original: Recording, channel: str, copy: int, seed: int) -> Recor
     # Copies count in the high bits, so that the second copy of one seed is not the first of the next.
     source = Simulated(original.source, channel, seed + (copy << 64))
     suffix = f"{channel}-{copy + 1}" if copy else channel
-    return Recording(f"{original.id}-{suffix}", source, original.speaker, labels)
+    return replace(original, id=f"{original.id}-{suffix}", source=source, labels=labels)
 
 
 def _read_originals(source: Path | str) -> Corpus:

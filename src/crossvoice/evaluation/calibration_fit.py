@@ -1,7 +1,8 @@
 """Fitting a calibration by logistic regression, with parameters shared between pairs of conditions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -15,6 +16,8 @@ _LOG_SLOPE_PRIOR = (1.5, 0.25, 0.25, 0.1)
 _OFFSET_PRIOR = (10.0, 1.0, 1.0, 0.4)
 _DURATION_PRIOR = (1.5, 1.5, 5.0, 5.0)  # gains, then shifts
 _TRIALS_TO_TRUST_A_CELL = 30.0
+
+Fusion = Literal["conditioned", "plain"]  # weights for each pair of conditions, or the same for all
 
 
 @dataclass(frozen=True)
@@ -62,10 +65,15 @@ class LabelledTrials:
         return calibration.combine(list(self.scores), lambda table: pairs @ table.ravel(), *short)
 
 
-def fit_calibration(trials: LabelledTrials) -> Calibration:
+def fit_calibration(trials: LabelledTrials, fusion: Fusion = "conditioned") -> Calibration:
     """Minimise Cllr, with Gaussian priors that draw each pair of conditions towards the others."""
     from scipy.optimize import minimize
 
+    if fusion == "plain":
+        enrolments, tests = (Sides(np.ones((len(s.seconds), 1)), s.seconds) for s in (trials.enrolments, trials.tests))
+        pooled = fit_calibration(replace(trials, enrolments=enrolments, tests=tests))
+        cells = np.ones((trials.tests.conditions.shape[1],) * 2)
+        return Calibration(pooled.slopes * cells, pooled.offsets * cells, pooled.gains, pooled.shifts, pooled.longest)
     start, calibration_of, objective = _problem(trials)
     return calibration_of(
         minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxcor": 30, "ftol": 1e-7}).x

@@ -6,7 +6,7 @@ import numpy as np
 
 from crossvoice.arrays import Bools, Floats, Ints
 from crossvoice.evaluation.calibration import Bounds, Calibration, Sides
-from crossvoice.evaluation.calibration_fit import LabelledTrials, fit_calibration
+from crossvoice.evaluation.calibration_fit import Fusion, LabelledTrials, fit_calibration
 from crossvoice.evaluation.metrics import ErrorRates, error_rates, has_both_kinds
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Record
@@ -79,7 +79,9 @@ def _exceeded_by(rate: float, llrs: Floats) -> float:
     return float(np.quantile(llrs, 1 - shown)) + max(0.0, math.log(shown / rate))
 
 
-def validate(trials: LabelledTrials, populations: Ints, *, across_sessions: bool) -> Validation | None:
+def validate(
+    trials: LabelledTrials, populations: Ints, *, across_sessions: bool, fusion: Fusion = "conditioned"
+) -> Validation | None:
     """Calibrate and cross-validate, or give None if leaving out a speaker leaves too little to fit on."""
     speakers, numbers = np.unique(trials.speakers, return_inverse=True)
     groups = numbers.reshape(-1, 2) % _GROUPS
@@ -88,7 +90,7 @@ def validate(trials: LabelledTrials, populations: Ints, *, across_sessions: bool
         return None
     everything = np.arange(len(groups))
     calibration, *replicates = parallel_map(
-        lambda rows: fit_calibration(trials[rows]), [everything, *fits], "Calibrating"
+        lambda rows: fit_calibration(trials[rows], fusion), [everything, *fits], "Calibrating"
     )
     llrs = np.empty(len(groups), np.float32)
     for group, replicate in enumerate(replicates):

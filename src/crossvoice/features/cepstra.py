@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from crossvoice.arrays import Floats
+from crossvoice.arrays import Bools, Floats
 from crossvoice.audio.signal import Audio
 from crossvoice.features import normalisation
 from crossvoice.features.spectrum import Framing, log_band_energies, mel_filters
@@ -67,9 +67,19 @@ class Cepstrum(Settings, frozen=True, kw_only=True):
         orders = [normalisation.rasta(static) if self.rasta else static]
         for _ in range(self.deltas):
             orders.append(deltas(orders[-1], self.delta_reach))
+        return normalisation.METHODS[self.normalise](np.hstack(orders)[self.loud(energies)])
+
+    def loud(self, energies: Floats) -> Bools:
+        """The frames that are kept."""
         loudness = energies @ np.ones(energies.shape[1], np.float32)
-        loud = loudness >= np.sort(loudness)[int(self.quiet_share * len(loudness))]
-        return normalisation.METHODS[self.normalise](np.hstack(orders)[loud])
+        return np.asarray(loudness >= np.sort(loudness)[int(self.quiet_share * len(loudness))])
+
+    def check_fit(self, bands: int) -> None:
+        """Refuse settings that cannot be applied, untrained, to so many bands of a filter bank."""
+        if self.cepstra >= bands:
+            raise ValueError("there must be more bands than cepstra")
+        if self.normalise == "gaussianise":
+            raise ValueError("these features cannot be gaussianised; choose warp")
 
 
 class Mfcc(Cepstrum, frozen=True, kw_only=True, tag="mfcc", tag_field="kind"):

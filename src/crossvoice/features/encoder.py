@@ -3,9 +3,7 @@
 import hashlib
 import os
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +13,7 @@ from crossvoice.audio.signal import Audio
 from crossvoice.errors import CrossvoiceError
 from crossvoice.features.normalisation import subtract_mean
 from crossvoice.features.spectrum import Framing, log_band_energies, mel_filters
+from crossvoice.runtime.networks import local_file, open_network
 from crossvoice.runtime.records import Record
 
 Family = Literal["3d-speaker", "wespeaker"]
@@ -86,39 +85,6 @@ def _checked_session(location: str, sha256: str) -> Any:
 
 @cache
 def _session(location: str) -> tuple[Any, str]:
-    runtime = _import_quietly("onnxruntime", off_switch="ORT_DISABLE_TELEMETRY")
-    runtime.disable_telemetry_events()
-    graph = _local_file(location).read_bytes()
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = 1  # one recording to a core is faster than all cores on one
-    options.enable_mem_pattern = False  # a plan would be kept for every length of window
-    try:
-        session = runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # ONNX Runtime's exceptions share no narrower base
-        raise CrossvoiceError(f"{location} cannot be loaded as an ONNX model: {error}") from error
-    return session, hashlib.sha256(graph).hexdigest()
-
-
-def _local_file(location: str) -> Path:
-    if Path(location).is_file():
-        return Path(location)
-    remedy = "Give the path of an ONNX file (CROSSVOICE_ENCODER for a trained model), or OWNER/REPOSITORY/FILE."
-    if Path(location).is_absolute() or location.startswith(".") or location.count("/") < 2:
-        raise CrossvoiceError(f"There is no encoder at {location}. {remedy}")
-    hub = _import_quietly("huggingface_hub", off_switch="HF_HUB_DISABLE_TELEMETRY")
-    owner, repository, file = location.split("/", 2)
-    try:
-        held = hub.try_to_load_from_cache(f"{owner}/{repository}", file)
-        return Path(held if isinstance(held, str) else hub.hf_hub_download(f"{owner}/{repository}", file))
-    except Exception as error:  # the hub passes on the exceptions of its HTTP client
-        cause = type(error).__name__
-        raise CrossvoiceError(f"{location} is not a file, and cannot be downloaded ({cause}). {remedy}") from error
-
-
-def _import_quietly(name: str, *, off_switch: str) -> ModuleType:
-    """Import a package of the `neural` extra. Both report to their makers unless told not to beforehand."""
-    os.environ[off_switch] = "1"
-    try:
-        return import_module(name)
-    except ImportError as error:
-        raise CrossvoiceError(f'Encoders need {name}. Install the extra: pip install ".[neural]".') from error
+    remedy = "Give the path of an ONNX encoder (CROSSVOICE_ENCODER for a trained model), or OWNER/REPOSITORY/FILE."
+    graph = local_file(location, extra="neural", remedy=remedy).read_bytes()
+    return open_network(graph, location, extra="neural"), hashlib.sha256(graph).hexdigest()

@@ -36,9 +36,11 @@ class Speech:
 
     def middle(self, seconds: float) -> "Speech":
         """The same speech with only the `seconds` in the middle of its audio."""
-        first = round(max(0, self.audio.seconds - seconds) / 2 * self.audio.rate)
-        samples = self.audio.samples[first : first + round(seconds * self.audio.rate)]
-        return replace(self, audio=Audio(samples, self.audio.rate))
+        first = max(0, self.audio.seconds - seconds) / 2
+        lengths = self.spans[:, 1:] - self.spans[:, :1]
+        pauses = self.spans[:, 1:] - np.cumsum(lengths)[:, None]  # all that was left out before each span
+        spans = np.clip(self.spans - pauses, first, first + seconds) + pauses
+        return replace(self, audio=self.audio.between(first, first + seconds), spans=spans[spans[:, 1] > spans[:, 0]])
 
 
 def find_speech(audio: Audio, name: str) -> Speech:

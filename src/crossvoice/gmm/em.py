@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from crossvoice.arrays import Floats
 from crossvoice.gmm.mixture import Mixture, Statistics
+from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Record, Settings
@@ -19,6 +20,7 @@ STARVED_COUNT = 3.0  # a component with fewer frames is moved to where there are
 
 _SAMPLE_FRAMES_PER_COMPONENT = 200
 _ITERATIONS_PER_SIZE = 4
+_MOST_SAMPLED_RECORDINGS = 10_000
 _RECORDINGS_PER_TASK = 16
 _SMALLEST_VARIANCE = 1e-4
 
@@ -75,7 +77,8 @@ def refine(mixture: Mixture, recordings: Sequence[Floats], settings: UbmSettings
 
 def total_statistics(mixture: Mixture, recordings: Sequence[Floats], label: str | None = None) -> Statistics:
     """The E step over many recordings. The sum does not depend on the number of workers."""
-    return reduce(add, parallel_map(mixture.pooled_statistics, batches(recordings, _RECORDINGS_PER_TASK), label))
+    parts, on_demand = batches(recordings, _RECORDINGS_PER_TASK), isinstance(recordings, Lazy)
+    return reduce(add, parallel_map(mixture.pooled_statistics, parts, label, anywhere=on_demand))
 
 
 def maximise(statistics: Statistics, variance_floor: float, rng: np.random.Generator) -> Mixture:
@@ -108,7 +111,7 @@ def split(mixture: Mixture, size: int, rng: np.random.Generator) -> Mixture:
 
 def sample_frames(recordings: Sequence[Floats], count: int, rng: np.random.Generator) -> Floats:
     """About `count` frames in random order, as evenly from each recording as their lengths allow."""
-    order = rng.permutation(len(recordings))[:count]
+    order = rng.permutation(len(recordings))[: min(count, _MOST_SAMPLED_RECORDINGS)]
     taken = []
     for position, index in enumerate(order):
         frames = recordings[index]

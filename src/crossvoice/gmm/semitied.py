@@ -26,3 +26,15 @@ def semi_tied_transform(counts: Floats, covariances: Floats, iterations: int = 2
             row = np.linalg.solve(weighted, cofactors)
             transform[i] = row * np.sqrt(counts.sum() / (cofactors @ row))
     return transform
+
+
+def discriminant_transform(frames: Floats, classes: Ints, dimensions: int) -> Floats:
+    """LDA down to so many dimensions and then MLLT, as one matrix [dimensions, the frames' dimensions]."""
+    from scipy.linalg import eigh
+
+    counts, covariances = class_covariances(frames, classes)
+    within = np.tensordot(counts / counts.sum(), covariances, 1)
+    lda = eigh(np.cov(frames, rowvar=False), within)[1][:, ::-1][:, :dimensions].T
+    # A class with few frames has a flat covariance, which MLLT would chase.
+    smoothed = (counts[:, None, None] * covariances + len(within) * within) / (counts[:, None, None] + len(within))
+    return np.asarray(semi_tied_transform(counts, lda @ smoothed @ lda.T) @ lda)

@@ -40,14 +40,22 @@ class Centred:
 class Subspace(Record, frozen=True):
     loadings: Floats  # [components, dimensions, rank]; half precision once trained
 
+    @property
+    def rank(self) -> int:
+        return int(self.loadings.shape[2])
+
     def factors(self, recordings: Sequence[Centred]) -> Floats:
         """Posterior means [recordings, rank]."""
         precisions, projections = self.posterior_terms(*_stacked(recordings))
         return np.asarray(np.linalg.solve(precisions, projections[..., None])[..., 0])
 
+    def offsets(self, factors: Floats) -> Floats:
+        """How far these factors move the means, in deviations: [recordings, components, dimensions]."""
+        return (factors @ self._single.reshape(-1, factors.shape[1]).T).reshape(-1, *self.loadings.shape[:2])
+
     def posterior_terms(self, counts: Floats, sums: Floats) -> tuple[Floats, Floats]:
         """Each recording's posterior precision I + sum_c n_c T_c' T_c, and its T' f."""
-        rank = self.loadings.shape[2]
+        rank = self.rank
         precisions = (counts @ self._products).reshape(-1, rank, rank)
         precisions[:, range(rank), range(rank)] += 1
         return precisions, sums @ self._single.reshape(-1, rank)

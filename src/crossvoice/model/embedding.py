@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from crossvoice.arrays import Floats
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.corpus.vectors import ORIGIN_LABEL, StoredVector
-from crossvoice.errors import AudioError, CrossvoiceError
+from crossvoice.errors import CrossvoiceError
 from crossvoice.model.file import ModelOrPath, model_of
-from crossvoice.model.listener import report_unusable
-from crossvoice.runtime.parallel import parallel_map
+from crossvoice.runtime.failures import attempted, report_unusable
 from crossvoice.systems.embedders import Embedder, WindowMean
 from crossvoice.systems.neural import NeuralSettings
 from crossvoice.systems.observation import observe
@@ -28,16 +28,14 @@ def embedder_of(model: ModelOrPath = None, encoder: str | None = None) -> Embedd
 def embed_corpus(corpus: Corpus, embedder: Embedder, *, skip_unusable: bool = False) -> Corpus:
     """The corpus with a `StoredVector` for each source, and labels for its seconds of speech and its origin."""
 
-    def embedded(recording: Recording) -> Recording | str:
-        try:
-            observation = observe(recording.source, embedder.front_end)
-        except AudioError as error:
-            return str(error)
-        source = StoredVector(recording.source.name, embedder.embed([observation])[0], observation.seconds)
-        labels = {**recording.labels, "seconds": f"{observation.seconds or ''}", ORIGIN_LABEL: embedder.origin}
-        return replace(recording, source=source, labels=labels)
+    def embedded(recording: Recording) -> tuple[Floats, float | None]:
+        observation = observe(recording, embedder.front_end)
+        return embedder.embed([observation])[0], observation.seconds
 
-    outcomes = list(parallel_map(embedded, corpus.recordings, "Embedding"))
-    done = tuple(each for each in outcomes if isinstance(each, Recording))
-    report_unusable([each for each in outcomes if isinstance(each, str)], skip=skip_unusable and bool(done))
-    return Corpus(corpus.name, done)
+    def stored(recording: Recording, vector: Floats, seconds: float | None) -> Recording:
+        labels = {**recording.labels, "seconds": f"{seconds or ''}", ORIGIN_LABEL: embedder.origin}
+        return replace(recording, source=StoredVector(recording.source.name, vector, seconds), labels=labels)
+
+    done, failures = attempted(embedded, corpus.recordings, "Embedding", anywhere=True)
+    report_unusable(failures, skip=skip_unusable and bool(done))
+    return Corpus(corpus.name, tuple(stored(corpus.recordings[i], *each) for i, each in done.items()))

@@ -8,7 +8,7 @@ import numpy as np
 
 from crossvoice.audio.simulation.source import Simulated
 from crossvoice.corpus.vectors import StoredVector
-from crossvoice.evaluation.calibration_fit import LabelledTrials
+from crossvoice.evaluation.calibration_fit import Fusion, LabelledTrials
 from crossvoice.evaluation.validation import Validation, validate
 from crossvoice.model.model import Model, Probe, sides
 from crossvoice.runtime.grouping import grouped, numbered
@@ -28,7 +28,7 @@ Panel = list[Example]  # the recordings of speakers who meet each other in trial
 
 
 def cross_validate(
-    data: TrainingSet, model_without: Callable[[Set[str]], Model], seed: int, *, trained_on_data: bool
+    data: TrainingSet, model_without: Callable[[Set[str]], Model], seed: int, fusion: Fusion, *, trained_on_data: bool
 ) -> Validation | None:
     """Calibrate on the speakers of `data` who were recorded more than once, or give None if too few were."""
     rng = np.random.default_rng(seed)
@@ -49,7 +49,9 @@ def cross_validate(
         parts += [_trials(panel, model, across_sessions, quotas, rng) for panel in panels[first::rounds]]
     populations = numbered(panel[0].population for first in range(rounds) for panel in panels[first::rounds])
     sizes = [len(part.is_target) for part in parts]
-    return validate(LabelledTrials.joined(parts), np.repeat(populations, sizes), across_sessions=across_sessions)
+    return validate(
+        LabelledTrials.joined(parts), np.repeat(populations, sizes), across_sessions=across_sessions, fusion=fusion
+    )
 
 
 def _panels(voices: list[list[Example]], size: int) -> list[Panel]:
@@ -118,6 +120,6 @@ def _probes(panel: Panel, model: Model, rng: np.random.Generator) -> list[Probe]
         jobs += zip(panel, rng.choice(_EXCERPT_SECONDS, len(panel)).tolist(), strict=True)
 
     def observed(job: tuple[Example, float | None]) -> list[Observation]:
-        return [observe(job[0].source, front_end, excerpt=job[1]) for front_end in model.front_ends]
+        return [observe(job[0], front_end, excerpt=job[1]) for front_end in model.front_ends]
 
     return model.probe(list(parallel_map(observed, jobs)), [None] * len(jobs))

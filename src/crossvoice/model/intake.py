@@ -9,8 +9,8 @@ from crossvoice.arrays import Floats
 from crossvoice.compensation.discriminant import train_discriminant
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.corpus.text import some_of
-from crossvoice.errors import AudioError, CrossvoiceError
-from crossvoice.runtime.parallel import parallel_map
+from crossvoice.errors import CrossvoiceError
+from crossvoice.runtime.failures import attempted
 from crossvoice.runtime.progress import note
 from crossvoice.systems.observation import FrontEnd, observe
 from crossvoice.systems.training_set import Example, TrainingSet
@@ -44,6 +44,7 @@ class Intake:
         examples = (
             Example(
                 source=each.source,
+                wording=each.wording,
                 speaker=str(each.speaker),
                 condition=label,
                 session=each.labels.get("session"),
@@ -75,22 +76,17 @@ def take_in(corpus: Corpus, front_ends: Sequence[FrontEnd]) -> Intake:
             f"{corpus.name} gives no speaker for {some_of(nameless)}. Training needs each one's speaker."
         )
 
-    def measure(recording: Recording) -> tuple[Recording, float, Floats] | str:
-        try:
-            first, *_ = (observe(recording.source, front_end) for front_end in front_ends)
-        except AudioError as error:
-            return str(error)
-        return recording, first.seconds or 0.0, first.profile
+    def measure(recording: Recording) -> tuple[float, Floats]:
+        first, *_ = (observe(recording, front_end) for front_end in front_ends)
+        return first.seconds or 0.0, first.profile
 
-    outcomes = list(parallel_map(measure, corpus.recordings, "Features"))
-    failures = list(dict.fromkeys(each for each in outcomes if isinstance(each, str)))
-    usable = [each for each in outcomes if not isinstance(each, str)]
+    usable, failures = attempted(measure, corpus.recordings, "Features", anywhere=True)
     if not usable:
         raise CrossvoiceError(f"No recording of {corpus.name} can be used. {' '.join(failures[:1])}")
     for failure in failures:
         note(f"Left out: {failure}")
-    recordings, seconds, profiles = zip(*usable, strict=True)
-    return Intake(corpus.name, recordings, np.array(seconds), np.array(profiles))
+    seconds, profiles = zip(*usable.values(), strict=True)
+    return Intake(corpus.name, tuple(corpus.recordings[i] for i in usable), np.array(seconds), np.array(profiles))
 
 
 def known_conditions(

@@ -1,67 +1,64 @@
 """Probes and voiceprints for the recordings of a corpus, some of which may be unusable."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 from crossvoice.corpus.recording import Recording
-from crossvoice.errors import AudioError, CrossvoiceError
 from crossvoice.model.intake import known_conditions
 from crossvoice.model.model import Model, Probe, Voiceprint
-from crossvoice.runtime.parallel import batches, parallel_map
-from crossvoice.runtime.progress import note, tracked
-from crossvoice.systems.observation import Observation, observe
+from crossvoice.runtime.failures import attempted
+from crossvoice.runtime.parallel import batches, block_map, block_size
+from crossvoice.systems.observation import observe
 
 _ENROLMENT_BLOCKS = 4  # voiceprints are made in batches of this many blocks
-_FAILURES_SHOWN = 20
+
+Labelled = tuple[Recording, int | None]  # with its condition, or None to detect it
 
 
-class Listener:
-    """Turns recordings into probes and voiceprints, and remembers those that it could not use or trust."""
+@dataclass
+class Remarks:
+    failures: list[str] = field(default_factory=list)  # why recordings could not be used
+    unfamiliar: list[str] = field(default_factory=list)  # the ids of those that are not fully trusted
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.block_size = min(each.system.block_size for each in model.recognisers)
-        self.failures: list[str] = []
-        self.unfamiliar: list[str] = []
-
-    def labels(self, recordings: Sequence[Recording], name: str) -> list[int | None]:
-        return known_conditions(recordings, self.model.conditions, self.model.condition_columns, name)
-
-    def probes(self, recordings: Sequence[Recording], labels: Sequence[int | None]) -> list[Probe | None]:
-        heard = list(parallel_map(self._observe, recordings))
-        usable = [i for i, each in enumerate(heard) if each]
-        made = dict(zip(usable, self.model.probe([heard[i] for i in usable], [labels[i] for i in usable]), strict=True))
-        self.unfamiliar += [recordings[i].id for i, probe in made.items() if probe.unfamiliar]
-        return [made.get(i) for i in range(len(heard))]
-
-    def voiceprints(self, groups: Sequence[Sequence[Recording]], name: str) -> list[Voiceprint | None]:
-        """None for a group with any unusable recording."""
-        labels = iter(self.labels([each for group in groups for each in group], name))
-        voiceprints: list[Voiceprint | None] = []
-        parts = batches(groups, _ENROLMENT_BLOCKS * self.block_size)
-        for part in tracked(parts, "Enrolling", len(parts)):
-            recordings = [each for group in part for each in group]
-            probes = iter(self.probes(recordings, list(islice(labels, len(recordings)))))
-            heard = [[probe for probe in islice(probes, len(group)) if probe] for group in part]
-            whole = [i for i, group in enumerate(part) if len(heard[i]) == len(group)]
-            made = self.model.enrol([heard[i] for i in whole], [part[i][0].speaker for i in whole]) if whole else []
-            voiceprints += map(dict(zip(whole, made, strict=True)).get, range(len(part)))
-        return voiceprints
-
-    def _observe(self, recording: Recording) -> list[Observation]:
-        try:
-            return [observe(recording.source, front_end) for front_end in self.model.front_ends]
-        except AudioError as error:
-            self.failures.append(str(error))
-            return []
+    def add(self, other: "Remarks") -> None:
+        self.failures += other.failures
+        self.unfamiliar += other.unfamiliar
 
 
-def report_unusable(messages: Iterable[str], *, skip: bool) -> None:
-    """Name the recordings that could not be used: in notes if they may be skipped, or else in a refusal."""
-    failures = sorted(set(messages))
-    if failures and not skip:
-        more = [f"... and {len(failures) - _FAILURES_SHOWN:,} more."] * (len(failures) > _FAILURES_SHOWN)
-        remedy = "Nothing was written. Finished work is cached: mend these, or pass --skip-unusable."
-        raise CrossvoiceError("\n".join([*failures[:_FAILURES_SHOWN], *more, remedy]))
-    for failure in failures:
-        note(f"Skipped: {failure}")
+def labelled(model: Model, recordings: Sequence[Recording], name: str) -> list[Labelled]:
+    labels = known_conditions(recordings, model.conditions, model.condition_columns, name)
+    return list(zip(recordings, labels, strict=True))
+
+
+def probes_of(model: Model, recordings: Sequence[Labelled]) -> tuple[list[Probe | None], Remarks]:
+    """None for a recording that cannot be used."""
+    front_ends = model.front_ends
+    heard, failures = attempted(lambda each: [observe(each[0], front_end) for front_end in front_ends], recordings)
+    made = dict(zip(heard, model.probe(list(heard.values()), [recordings[i][1] for i in heard]), strict=True))
+    unfamiliar = [recordings[i][0].id for i, probe in made.items() if probe.unfamiliar]
+    return [made.get(i) for i in range(len(recordings))], Remarks(failures, unfamiliar)
+
+
+def voiceprints_of(
+    model: Model, groups: Sequence[Sequence[Recording]], name: str
+) -> tuple[list[Voiceprint | None], Remarks]:
+    """None for a group with any unusable recording."""
+    recordings = iter(labelled(model, [each for group in groups for each in group], name))
+    size = block_size(len(groups), _ENROLMENT_BLOCKS * model.block_size)
+    blocks = batches([list(islice(recordings, len(group))) for group in groups], size)
+    voiceprints, remarks = [], Remarks()
+    for made, remarked in block_map(partial(_enrol, model), blocks, "Enrolling"):
+        voiceprints += made
+        remarks.add(remarked)
+    return voiceprints, remarks
+
+
+def _enrol(model: Model, groups: Sequence[Sequence[Labelled]]) -> tuple[list[Voiceprint | None], Remarks]:
+    probes, remarks = probes_of(model, [each for group in groups for each in group])
+    remaining = iter(probes)
+    heard = [[probe for probe in islice(remaining, len(group)) if probe] for group in groups]
+    whole = [i for i, group in enumerate(groups) if len(heard[i]) == len(group)]
+    made = model.enrol([heard[i] for i in whole], [groups[i][0][0].speaker for i in whole]) if whole else []
+    return list(map(dict(zip(whole, made, strict=True)).get, range(len(groups)))), remarks

@@ -74,6 +74,11 @@ class Model(Record, frozen=True):
         return [recogniser.system.front_end for recogniser in self.recognisers]
 
     @property
+    def block_size(self) -> int:
+        """How many probes are worth scoring in one call."""
+        return min(recogniser.system.block_size for recogniser in self.recognisers)
+
+    @property
     def calibrated(self) -> Validation:
         if self.validation is None:
             raise CrossvoiceError(
@@ -101,9 +106,9 @@ class Model(Record, frozen=True):
         posteriors = list(np.array([[probe.conditions for probe in part] for part in parts]).mean(axis=0))
         heard = by_system[0]
         seconds = np.array([each.seconds or self.training.typical_seconds for each in heard])
-        trust: Floats = np.ones(len(heard))
+        trust: Floats = np.array([[each.understood for each in seen] for seen in by_system]).min(axis=0)
         if self.familiarity and not heard[0].is_stored_vector:
-            trust = self.familiarity.trust(np.array([each.profile for each in heard]), seconds)
+            trust *= self.familiarity.trust(np.array([each.profile for each in heard]), seconds)
         columns = (
             zip(*parts, strict=True),
             posteriors,

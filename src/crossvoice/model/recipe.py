@@ -8,10 +8,11 @@ from typing import Annotated, Any
 import msgspec
 
 from crossvoice.errors import CrossvoiceError
+from crossvoice.evaluation.calibration_fit import Fusion
 from crossvoice.runtime.records import Settings
 from crossvoice.systems.catalogue import NAMED, AnySettings
 
-_SHARED = ("conditions", "seed", "calibrate")
+_SHARED = ("conditions", "seed", "calibrate", "fusion")
 
 
 class Recipe(Settings, frozen=True, kw_only=True):
@@ -19,6 +20,7 @@ class Recipe(Settings, frozen=True, kw_only=True):
     conditions: tuple[str, ...] = ("condition",)  # the labels that together name a condition
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
     calibrate: bool = True
+    fusion: Fusion = "conditioned"
 
     @property
     def name(self) -> str:

@@ -1,7 +1,8 @@
 """Scoring a list of trials between two corpora."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -11,10 +12,12 @@ from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.text import some_of
 from crossvoice.corpus.trials import Trials
 from crossvoice.errors import CrossvoiceError
-from crossvoice.model.listener import Listener, report_unusable
+from crossvoice.model.listener import Labelled, Remarks, labelled, probes_of, voiceprints_of
 from crossvoice.model.model import Model, Probe, Voiceprint
-from crossvoice.runtime.parallel import batches, parallel_map
-from crossvoice.runtime.progress import note, tracked
+from crossvoice.runtime.failures import report_unusable
+from crossvoice.runtime.lazy import Lazy
+from crossvoice.runtime.parallel import batches, block_map, block_size, parallel_map
+from crossvoice.runtime.progress import note
 
 T = TypeVar("T")
 
@@ -55,36 +58,51 @@ def score_trials(
             "If they are the same people, results will be too good."
         )
 
-    listener = Listener(model)
-    voiceprints = listener.voiceprints(groups, enroll.name)
-    labels = [None] * len(tests) if detect else listener.labels(tests, test.name)
-    enrolled = np.array([each is not None for each in voiceprints])
-    scores = np.full(len(trials), np.nan, np.float32)
-    block_of = (trials.test // listener.block_size).astype(np.min_scalar_type(len(tests) // listener.block_size))
-    blocks = np.split(np.argsort(block_of, kind="stable"), np.cumsum(np.bincount(block_of))[:-1])
+    voiceprints, remarks = voiceprints_of(model, groups, enroll.name)
+    recordings = [(each, None) for each in tests] if detect else labelled(model, tests, test.name)
+    size = block_size(len(tests), model.block_size)
+    block_of = (trials.test // size).astype(np.min_scalar_type(len(tests) // size))
+    rows = np.split(np.argsort(block_of, kind="stable"), np.cumsum(np.bincount(block_of))[:-1])
 
-    for number, rows in enumerate(tracked(blocks, "Scoring", len(blocks))):
-        span = slice(number * listener.block_size, (number + 1) * listener.block_size)
-        probes = listener.probes(tests[span], labels[span])
-        if listener.failures and not skip_unusable:
-            continue
-        columns = trials.test[rows] - span.start
-        if listener.failures:
-            usable = enrolled[trials.enroll[rows]] & np.array([each is not None for each in probes])[columns]
-            rows, columns = rows[usable], columns[usable]
-        scores[rows] = _pair_scores(model, voiceprints, probes, trials.enroll[rows], columns, raw)
+    def block(number: int) -> _Block:
+        first, own = number * size, rows[number]
+        return _Block(recordings[first : first + size], trials.enroll[own], trials.test[own] - first)
 
-    report_unusable(listener.failures, skip=skip_unusable)
-    if listener.unfamiliar and not raw:
-        note(f"Likelihood ratios are weakened for sound unlike any trained condition: {some_of(listener.unfamiliar)}.")
-    if not listener.failures:
+    scores = np.empty(len(trials), np.float32)
+    outcomes = block_map(partial(_block_scores, model, voiceprints, raw), Lazy(block, range(len(rows))), "Scoring")
+    for own, (values, remarked) in zip(rows, outcomes, strict=True):
+        scores[own] = values
+        remarks.add(remarked)
+
+    report_unusable(remarks.failures, skip=skip_unusable)
+    if remarks.unfamiliar and not raw:
+        note(f"Likelihood ratios are weakened for sound unlike any trained condition: {some_of(remarks.unfamiliar)}.")
+    if not remarks.failures:
         return ScoredTrials(trials, scores)
     kept = ~np.isnan(scores)
     note(f"{np.count_nonzero(~kept):,} of {len(trials):,} trials have no score.")
-    key = None if trials.is_target is None else trials.is_target[kept]
-    return ScoredTrials(
-        replace(trials, enroll=trials.enroll[kept], test=trials.test[kept], is_target=key), scores[kept]
-    )
+    return ScoredTrials(trials.select(kept), scores[kept])
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Some tests, and all their trials."""
+
+    tests: Sequence[Labelled]
+    voiceprint: Ints  # [trials]
+    test: Ints  # [trials] among these tests
+
+
+def _block_scores(
+    model: Model, voiceprints: Sequence[Voiceprint | None], raw: bool, block: _Block
+) -> tuple[Floats, Remarks]:
+    """NaN for a trial with an unusable side."""
+    probes, remarks = probes_of(model, block.tests)
+    enrolled, heard = (np.array([each is not None for each in side]) for side in (voiceprints, probes))
+    usable = slice(None) if enrolled.all() and heard.all() else enrolled[block.voiceprint] & heard[block.test]
+    scores = np.full(len(block.test), np.nan, np.float32)
+    scores[usable] = _pair_scores(model, voiceprints, probes, block.voiceprint[usable], block.test[usable], raw)
+    return scores, remarks
 
 
 def _pair_scores(

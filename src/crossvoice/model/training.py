@@ -65,8 +65,9 @@ def train_model(corpus: Corpus, recipe: Recipe, *, cohort: Corpus | None = None,
             recognisers.append(Recogniser(system, impostors))
         return Model("", recipe.name, conditions, recipe.conditions, tuple(recognisers), familiarity, None, summary)
 
-    validation = cross_validate(data, model_without, recipe.seed, trained_on_data=True) if recipe.calibrate else None
+    validation = None
     if recipe.calibrate:
+        validation = cross_validate(data, model_without, recipe.seed, recipe.fusion, trained_on_data=True)
         _remark_on(validation, corpus)
     model = model_without(frozenset())
     return msgspec.structs.replace(model, id=hashlib.sha256(pack(model.recognisers)).hexdigest(), validation=validation)
@@ -84,7 +85,8 @@ def calibrate_model(model: Model, corpus: Corpus, *, seed: int = 0) -> Model:
     # Calibration goes by detected conditions, so the user's labels only say which recordings belong together.
     own_conditions = intake.conditions(["condition"])
     data = intake.training_set(own_conditions, intake.labels(own_conditions, ["condition"]))
-    validation = cross_validate(data, lambda _: model, seed, trained_on_data=False)
+    fusion = model.training.recipe.get("fusion", "conditioned")
+    validation = cross_validate(data, lambda _: model, seed, fusion, trained_on_data=False)
     if validation is None:
         raise CrossvoiceError(f"{_NEEDED}, and {corpus.name} has too few. Add speakers or recordings.")
     _remark_on(validation, corpus)

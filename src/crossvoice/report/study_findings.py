@@ -21,6 +21,7 @@ def conclusions(results: StudyResults) -> list[str]:
         *(sentence for each in results.sweeps for sentence in _sweep(each)),
         *map(_left_out, results.left_out),
         *_detector(results),
+        *_word_errors(results),
     ]
 
 
@@ -118,6 +119,12 @@ def _detector(results: StudyResults) -> Iterator[str]:
                 f"Of {len(pairs):,} tests in trained conditions, {right} % have their condition "
                 f"detected rightly by {names}.{commonest}"
             )
+
+
+def _word_errors(results: StudyResults) -> Iterator[str]:
+    for name, rates in results.word_errors.items():
+        listed = ", ".join(f"{percent(each.wer)} % in {each.condition or 'unlabelled speech'}" for each in rates)
+        yield f"The word error rate of {name} is {listed}."
 
 
 def _points(system: SystemResults) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from typing import Any
 
 from crossvoice.report.export import Row, evaluation_record, evaluation_rows, result_figures, system_rows
@@ -58,6 +59,10 @@ def _detector(results: StudyResults) -> list[Row]:
     ]
 
 
+def _words(results: StudyResults) -> list[Row]:
+    return [{"recogniser": name, **asdict(each)} for name, rates in results.word_errors.items() for each in rates]
+
+
 TABLES: Mapping[str, Callable[[StudyResults], list[Row]]] = {
     "systems": lambda results: evaluation_rows(results.evaluation),
     "microphones": _microphones,
@@ -65,4 +70,5 @@ TABLES: Mapping[str, Callable[[StudyResults], list[Row]]] = {
     "distances": _distances,
     "left_out": _left_out,
     "detector": _detector,
+    "word_errors": _words,
 }

@@ -1,9 +1,14 @@
 """The one cache: results kept on disk under a key made of content and settings."""
 
 import hashlib
+import math
 import os
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,29 +17,109 @@ import platformdirs
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.files import replacing
 from crossvoice.runtime.packing import DamagedError, pack, unpack
+from crossvoice.runtime.progress import note
 
 T = TypeVar("T")
 
+DEFAULT_GIGABYTES = 50
 
-def cache_folder() -> Path:
-    """Where entries are kept: a folder of our own under `CROSSVOICE_CACHE` or the user's cache folder."""
-    return Path(os.environ.get("CROSSVOICE_CACHE") or platformdirs.user_cache_dir("crossvoice")) / "entries"
+_SWEEPS_TO_FILL = 100  # it is measured this often, on average, while as much as its limit is written
+_SWEPT_TO = 0.9  # of the limit
+_ENTRIES = "[0-9a-f][0-9a-f]/*"
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path
+    limit: int  # bytes
+
+    def get(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
+        """The record stored under `key`. If it is missing or damaged, it is computed and stored."""
+        digest = hashlib.sha256(key.encode()).hexdigest()
+        path = self.folder / digest[:2] / digest[2:]
+        with suppress(OSError, DamagedError):
+            record = unpack(path.read_bytes(), kind)
+            with suppress(OSError):
+                os.utime(path)  # marks it as lately used
+            return record
+        record = compute()
+        content = pack(record)
+        self._store(path, content)
+        # The digest stands in for chance, so that any number of processes share the sweeping without a ledger.
+        if int(digest[-8:], 16) / 2**32 < _SWEEPS_TO_FILL * len(content) / self.limit:
+            self._sweep()
+        return record
+
+    def size(self) -> int:
+        """Bytes."""
+        return sum(size for _, size, _ in self._entries())
+
+    def clear(self) -> None:
+        for _, _, path in self._entries():
+            self._remove(path)
+
+    def _store(self, path: Path, content: bytes) -> None:
+        try:
+            for folder in (self.folder, path.parent):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # features and words give a voice away
+        except OSError as error:
+            raise CrossvoiceError(
+                f"Cannot make the cache in {self.folder}: {error.strerror}. Set CROSSVOICE_CACHE to another folder."
+            ) from error
+        with replacing(path, durable=False) as partial:
+            partial.touch(0o600)
+            partial.write_bytes(content)
+
+    def _sweep(self) -> None:
+        """If the cache is over its limit, drop what has gone unused longest."""
+        entries = sorted((each for each in self._entries() if not _is_being_written(each)), reverse=True)
+        size = sum(size for _, size, _ in entries)
+        if size > self.limit:
+            _remark_on_limit(self.limit)
+            while size > _SWEPT_TO * self.limit:
+                _, freed, path = entries.pop()
+                self._remove(path)
+                size -= freed
+
+    def _entries(self) -> Iterator[tuple[float, int, Path]]:
+        """When each was last used, its size, and its file."""
+        for path in self.folder.glob(_ENTRIES):
+            with suppress(FileNotFoundError):
+                status = path.stat()
+                yield status.st_mtime, status.st_size, path
+
+    def _remove(self, path: Path) -> None:
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            raise CrossvoiceError(f"Cannot remove {path} from the cache: {error.strerror}.") from error
+
+
+lent_cache: ContextVar[Cache | None] = ContextVar("lent_cache", default=None)  # to a worker, by its client
+
+
+def the_cache() -> Cache:
+    """A folder of our own under `CROSSVOICE_CACHE` or the user's cache folder, limited by `CROSSVOICE_CACHE_GB`."""
+    return lent_cache.get() or _configured(os.environ.get("CROSSVOICE_CACHE"), os.environ.get("CROSSVOICE_CACHE_GB"))
 
 
 def cached(key: str, kind: type[T], compute: Callable[[], T]) -> T:
-    """The record stored under `key`. If it is missing or damaged, it is computed and stored."""
-    folder = cache_folder()
-    digest = hashlib.sha256(key.encode()).hexdigest()
-    path = folder / digest[:2] / digest[2:]
-    with suppress(OSError, DamagedError):
-        return unpack(path.read_bytes(), kind)
-    record = compute()
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # features give a voice away
-    except OSError as error:
-        raise CrossvoiceError(
-            f"Cannot make the cache in {folder}: {error.strerror}. Set CROSSVOICE_CACHE to another folder."
-        ) from error
-    with replacing(path, durable=False) as partial:
-        partial.write_bytes(pack(record))
-    return record
+    return the_cache().get(key, kind, compute)
+
+
+def _configured(folder: str | None, gigabytes: str | None) -> Cache:
+    with suppress(ValueError):
+        if 1 <= (limit := float(gigabytes or DEFAULT_GIGABYTES) * 1e9) < math.inf:
+            return Cache(Path(folder or platformdirs.user_cache_dir("crossvoice")).absolute() / "entries", int(limit))
+    raise CrossvoiceError(f"CROSSVOICE_CACHE_GB is {gigabytes!r}. Set it to a number above 0, such as 50.")
+
+
+def _is_being_written(entry: tuple[float, int, Path]) -> bool:
+    """A partial file an hour old was left by a process that was killed."""
+    used, _, path = entry
+    return path.name.startswith(".") and time.time() - used < 3600
+
+
+@cache
+def _remark_on_limit(limit: int) -> None:
+    note(f"The cache is at its limit of {limit / 1e9:g} GB. If work is slow, raise CROSSVOICE_CACHE_GB.")

@@ -1,12 +1,12 @@
-"""The one parallel map. It uses threads, as the heavy kernels release the interpreter lock."""
+"""The one parallel map. It uses threads, as the heavy kernels release the interpreter lock, or else a cluster."""
 
 import os
-import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from itertools import islice
-from typing import TypeVar
+from typing import Literal, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -15,8 +15,23 @@ from crossvoice.runtime.progress import tracked
 
 T = TypeVar("T")
 R = TypeVar("R")
+R_co = TypeVar("R_co", covariant=True)
 
-_THREAD_PREFIX = "crossvoice"
+
+class Pending(Protocol[R_co]):
+    def result(self) -> R_co: ...
+
+
+class Cluster(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many tasks it runs at once."""
+
+    def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]: ...
+
+
+connected: ContextVar[Cluster | None] = ContextVar("connected", default=None)
+worker: ContextVar[Literal["local", "remote"] | None] = ContextVar("worker", default=None)  # what this thread is
 
 
 def worker_count() -> int:
@@ -29,26 +44,50 @@ def worker_count() -> int:
     return int(setting)
 
 
-def parallel_map(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> Iterator[R]:
-    """Yield `function(item)` in order, holding only a few results at a time. A nested map runs in place."""
-    if len(items) < 2 or threading.current_thread().name.startswith(_THREAD_PREFIX):
+def parallel_map(
+    function: Callable[[T], R], items: Sequence[T], label: str | None = None, *, anywhere: bool = False
+) -> Iterator[R]:
+    """Yield `function(item)` in order, holding only a few results at a time. A nested map runs in place.
+
+    Work that reads its own audio and returns little may run `anywhere`, which is on the cluster if there is one.
+    """
+    if anywhere and (cluster := connected.get()):
+        return iter(tracked(cluster.map(function, items), label, len(items)))
+    if len(items) < 2 or worker.get():
         return map(function, items)
     return iter(tracked(_on_threads(function, items), label, len(items)))
 
 
-def _on_threads(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    workers = worker_count()
-    with threadpool_limits(1), ThreadPoolExecutor(workers, _THREAD_PREFIX) as pool:
-        futures = (pool.submit(function, item) for item in items)
-        pending: deque[Future[R]] = deque(islice(futures, 3 * workers))
-        try:
-            while pending:
-                yield pending.popleft().result()
-                pending.extend(islice(futures, 1))
-        finally:
-            pool.shutdown(cancel_futures=True)
+def block_map(function: Callable[[T], R], blocks: Sequence[T], label: str) -> Iterator[R]:
+    """For blocks of work that are parallel within: in turn on this machine, or side by side on a cluster."""
+    cluster = connected.get()
+    return iter(tracked(cluster.map(function, blocks) if cluster else map(function, blocks), label, len(blocks)))
+
+
+def block_size(items: int, most: int) -> int:
+    """`most` for `block_map`, or fewer if that would leave part of a cluster idle."""
+    cluster = connected.get()
+    return max(1, min(most, items // (4 * cluster.slots))) if cluster else most
+
+
+def in_order(futures: Iterable[Pending[R]], ahead: int) -> Iterator[R]:
+    """The results of tasks that start as they are drawn from `futures`, with at most `ahead` under way."""
+    remaining = iter(futures)
+    pending = deque(islice(remaining, ahead))
+    while pending:
+        yield pending.popleft().result()
+        pending.extend(islice(remaining, 1))
 
 
 def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
     """Consecutive slices of `size` items."""
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _on_threads(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    workers = worker_count()
+    with threadpool_limits(1), ThreadPoolExecutor(workers, initializer=worker.set, initargs=("local",)) as pool:
+        try:
+            yield from in_order((pool.submit(function, item) for item in items), 3 * workers)
+        finally:
+            pool.shutdown(cancel_futures=True)

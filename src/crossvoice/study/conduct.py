@@ -1,18 +1,22 @@
 """Carrying out a study, from its corpora to its results."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
+from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.scores import read_scores
 from crossvoice.corpus.trials import write_trials
 from crossvoice.evaluation.analysis import ScoredTrials
 from crossvoice.runtime.files import check_writable
 from crossvoice.study.comparison import Comparison
-from crossvoice.study.material import gather
-from crossvoice.study.plan import Run, make_plan
+from crossvoice.study.material import Material, gather
+from crossvoice.study.plan import Plan, Run, make_plan
 from crossvoice.study.results import LeftOutResults, Point, StudyResults, SweepResults
 from crossvoice.study.runner import Runner
 from crossvoice.study.settings import LeftOut, Study, Sweep
+from crossvoice.systems.observation import Transcribed
+from crossvoice.transcript.transcription import WordErrors, transcribe_corpus, word_error_rates
 
 
 def conduct(study: Study, data: Path, out: Path) -> StudyResults:
@@ -72,13 +76,29 @@ def conduct(study: Study, data: Path, out: Path) -> StudyResults:
         tuple(map(swept, study.sweeps)),
         tuple(map(deprived, study.left_out)),
         detections,
+        _word_errors(study, material, plan),
     )
+
+
+def _word_errors(study: Study, material: Material, plan: Plan) -> dict[str, list[WordErrors]]:
+    """Each recogniser's errors in the enrolments and tests that have a `reference`."""
+    front_ends = (each.front_end(run.train) for run in plan.runs for each in run.recipe.systems.values())
+    recognisers = dict.fromkeys(each.transcriber.recogniser for each in front_ends if isinstance(each, Transcribed))
+    known = {each.source: each for each in (*material.enroll, *material.test) if "reference" in each.labels}
+    corpus = Corpus(material.test.name, tuple(replace(each, id=str(i)) for i, each in enumerate(known.values())))
+    return {
+        name: word_error_rates(
+            transcribe_corpus(corpus, recogniser=name, phones=False, skip_unusable=True), study.conditions
+        )
+        for name in recognisers
+        if known
+    }
 
 
 def protect_inputs(study: Study, data: Path, outputs: Iterable[Path]) -> None:
     """Refuse outputs that cannot be written, or that are files which the study reads."""
     files = study.corpora
     corpora = files.train, files.cohort, files.enroll, files.test, files.trials, files.evaluation
-    inputs = [data / name for name in (*corpora, *(each.scores for each in study.systems)) if name]
+    inputs = [data / name for name in (*corpora, *files.ctm, *(each.scores for each in study.systems)) if name]
     for output in outputs:
         check_writable(output, inputs)

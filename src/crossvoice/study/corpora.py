@@ -10,6 +10,7 @@ import numpy as np
 from crossvoice.audio.signal import Audio, Source
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.corpus.text import some_of
+from crossvoice.corpus.trials import Trials
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.grouping import by_key
 
@@ -26,15 +27,20 @@ class Opening:
         return f"{self.source.name} (first {self.seconds:g} s)"
 
     def read(self) -> Audio:
-        audio = self.source.read()
-        return Audio(audio.samples[: round(self.seconds * audio.rate)], audio.rate)
+        return self.source.read().between(0, self.seconds)
 
     def fingerprint(self) -> str:
         return hashlib.sha256(f"opening {self.seconds} {self.source.fingerprint()}".encode()).hexdigest()
 
 
 def cut(corpus: Corpus, seconds: float) -> Corpus:
-    return Corpus(corpus.name, tuple(replace(each, source=Opening(each.source, seconds)) for each in corpus))
+    """Text of a whole recording does not fit a part of it, so it is dropped. Timed words stay."""
+
+    def opening(recording: Recording) -> Recording:
+        labels = {name: value for name, value in recording.labels.items() if name not in ("text", "reference")}
+        return replace(recording, source=Opening(recording.source, seconds), labels=labels)
+
+    return Corpus(corpus.name, tuple(map(opening, corpus)))
 
 
 def some_speakers(corpus: Corpus, count: int, seed: int) -> Corpus:
@@ -70,6 +76,19 @@ def with_labels(corpus: Corpus, wanted: Mapping[str, str | Sequence[str]]) -> Co
     for column, values in allowed.items():
         check_conditions(corpus, [column], values)
     return _where(corpus, lambda each: all(each.condition([key]) in allowed[key] for key in allowed))
+
+
+def narrowed(
+    enroll: Corpus, test: Corpus, trials: Trials, wanted: Mapping[str, str | Sequence[str]]
+) -> tuple[Corpus, Corpus, Trials]:
+    """Both corpora `with_labels`, and the trials that they still hold whole."""
+    enrolled, tested = with_labels(enroll, wanted), with_labels(test, wanted)
+    enrolled_ids, tested_ids = ({each.id for each in corpus} for corpus in (enrolled, tested))
+    models = np.array([enrolled_ids >= {each.id for each in own} for own in enroll.locate_models(trials.enroll_ids)])
+    tests = np.array([each.id in tested_ids for each in test.locate(trials.test_ids)])
+    if not (kept := models[trials.enroll] & tests[trials.test]).any():
+        raise CrossvoiceError(f"No trial of {test.name} has these labels on both sides. Change `corpora.only`.")
+    return enrolled, tested, trials.select(kept)
 
 
 def without_condition(corpus: Corpus, columns: Sequence[str], condition: str) -> Corpus:

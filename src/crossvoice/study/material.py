@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from crossvoice.corpus.ctm import with_ctm
 from crossvoice.corpus.read import read_corpus
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.simulated import simulated
@@ -10,7 +11,7 @@ from crossvoice.corpus.trials import Trials, read_trials
 from crossvoice.corpus.vectors import read_corpus_with_vectors
 from crossvoice.errors import CrossvoiceError
 from crossvoice.evaluation.design import Design, design_of
-from crossvoice.study.corpora import cut, split_speakers, without_speakers
+from crossvoice.study.corpora import cut, narrowed, split_speakers, with_labels, without_speakers
 from crossvoice.study.settings import Study, TrialRules
 from crossvoice.study.trials import make_trials
 
@@ -43,10 +44,13 @@ def gather(study: Study, data: Path) -> Material:
         if not path.exists():
             raise CrossvoiceError(f"There is no {path}. Give --data the folder that holds {name}.")
         trains = any(each.system for each in study.systems)
-        return read_corpus_with_vectors(path) if trains else read_corpus(path, audio=False)
+        if not trains:
+            return read_corpus(path, audio=False)
+        return with_ctm(read_corpus_with_vectors(path), [data / each for each in files.ctm])
 
     def pool(name: str | None) -> Corpus:
-        return read(name).thinned(files.per_speaker, study.seed) if files.per_speaker else read(name)
+        corpus = with_labels(read(name), files.only)
+        return corpus.thinned(files.per_speaker, study.seed) if files.per_speaker else corpus
 
     def heard(corpus: Corpus) -> Corpus:
         return simulated(corpus, files.simulate, seed=study.seed) if files.simulate else corpus
@@ -56,6 +60,8 @@ def gather(study: Study, data: Path) -> Material:
         enroll, test, trials = read(files.enroll), read(files.test), read_trials(data / files.trials)
         if trials.is_target is None:
             raise CrossvoiceError(f"{data / files.trials} does not say which are targets. Give its key.")
+        if files.only:
+            enroll, test, trials = narrowed(enroll, test, trials, files.only)
     else:
         if train and files.split:
             train, evaluation = split_speakers(train, files.split, study.seed)

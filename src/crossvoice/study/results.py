@@ -1,6 +1,6 @@
 """What a study found."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from crossvoice.evaluation.analysis import Evaluation, SystemResults
@@ -8,6 +8,7 @@ from crossvoice.study.material import Material
 from crossvoice.study.runner import Detections
 from crossvoice.study.settings import LeftOut, Study, Sweep, Value
 from crossvoice.study.synthesis import MeanDistance
+from crossvoice.transcript.transcription import WordErrors
 
 
 @dataclass(frozen=True)
@@ -43,3 +44,4 @@ class StudyResults:
     sweeps: tuple[SweepResults, ...]
     left_out: tuple[LeftOutResults, ...]
     detections: Mapping[str, Detections]  # of the systems that chose between conditions
+    word_errors: Mapping[str, Sequence[WordErrors]]  # of each speech recogniser

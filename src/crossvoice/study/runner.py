@@ -13,7 +13,7 @@ from crossvoice.audio.signal import Source
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.scores import write_scores
 from crossvoice.errors import AudioError, CrossvoiceError
-from crossvoice.model.listener import Listener
+from crossvoice.model.listener import probes_of
 from crossvoice.model.model import Model
 from crossvoice.model.scoring import score_trials
 from crossvoice.runtime.files import replacing
@@ -67,12 +67,12 @@ class Runner:
         tests = self._material.test.locate(self._material.trials.test_ids)
 
         def measure(model: Model) -> Detections:
-            listener, columns = Listener(model), model.condition_columns
+            columns = model.condition_columns
             labelled = [each for each in tests if each.condition(columns) and len(model.conditions) > 1]
             pairs = (
                 (str(recording.condition(columns)), model.condition_of(probe))
-                for block in batches(labelled, listener.block_size)
-                for recording, probe in zip(block, listener.probes(block, [None] * len(block)), strict=True)
+                for block in batches(labelled, model.block_size)
+                for recording, probe in zip(block, probes_of(model, [(each, None) for each in block])[0], strict=True)
                 if probe
             )
             return Detections(tuple(pairs), model.conditions)
@@ -112,7 +112,7 @@ class Runner:
     def _content(self, corpus: Corpus) -> list[object]:
         sounds = parallel_map(self._fingerprint, [each.source for each in corpus])
         return [
-            (each.id, each.speaker, sorted(each.labels.items()), sound)
+            (each.id, each.speaker, sorted(each.labels.items()), each.timed_words, sound)
             for each, sound in zip(corpus, sounds, strict=True)
         ]
 

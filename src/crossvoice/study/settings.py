@@ -30,6 +30,8 @@ class Corpora(Settings, frozen=True, kw_only=True):
     split: Annotated[float, Meta(gt=0, lt=1)] | None = None  # the share of `train`'s speakers to evaluate on
     per_speaker: Annotated[int, Meta(ge=1)] | None = None  # recordings, at most
     simulate: tuple[str, ...] = ()  # channels
+    only: dict[str, Text | tuple[Text, ...]] = field(default_factory=dict)  # label: the values that take part
+    ctm: tuple[Text, ...] = ()  # timed words, in place of recognition
 
     def __post_init__(self) -> None:
         listed = (self.enroll, self.test, self.trials)

@@ -9,9 +9,10 @@ from scipy import stats
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.errors import CrossvoiceError
 from crossvoice.evaluation.significance import ALPHA, FEWEST_SPEAKERS, Interval
-from crossvoice.model.listener import Listener, report_unusable
+from crossvoice.model.listener import voiceprints_of
 from crossvoice.model.model import Model
 from crossvoice.model.recipe import Recipe
+from crossvoice.runtime.failures import report_unusable
 from crossvoice.runtime.parallel import batches
 from crossvoice.runtime.records import Record
 from crossvoice.study.corpora import whole_takes
@@ -37,7 +38,7 @@ def synthesises(recipe: Recipe, train: Corpus) -> bool:
 
 def synthesis_distance(model: Model, enroll: Corpus, ids: Sequence[str]) -> MeanDistance:
     """Each enrolment's model in every other condition that its take was heard in, against the real one."""
-    listener, system = Listener(model), model.recognisers[0].trained
+    system = model.recognisers[0].trained
     assert isinstance(system, GmmSystem)
 
     def conditions(group: Sequence[Recording]) -> set[int]:
@@ -45,8 +46,8 @@ def synthesis_distance(model: Model, enroll: Corpus, ids: Sequence[str]) -> Mean
         return {number for number, condition in enumerate(model.conditions) if condition in labels}
 
     def models(groups: Sequence[Sequence[Recording]]) -> list[GmmVoiceprint]:
-        voiceprints = listener.voiceprints(groups, enroll.name)
-        report_unusable(listener.failures, skip=False)
+        voiceprints, remarks = voiceprints_of(model, groups, enroll.name)
+        report_unusable(remarks.failures, skip=False)
         parts = (each.parts[0].voiceprint for each in voiceprints if each)
         return [part for part in parts if isinstance(part, GmmVoiceprint)]
 

@@ -24,7 +24,7 @@ from crossvoice.evaluation.metrics import has_both_kinds, roc
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Settings
-from crossvoice.systems.training_set import Example, TrainingSet
+from crossvoice.systems.training_set import Example, TrainingSet, fair_trials
 
 BackEnd = Plda | cosine.Cosine
 
@@ -141,9 +141,6 @@ def _cross_validated(
 def _fold(vectors: LabelledVectors, rows: Ints, examples: Sequence[Example], across_sessions: bool) -> _Fold:
     held = vectors[rows]
     others = vectors[np.flatnonzero(~np.isin(vectors.speakers, held.speakers))]
-    sittings = numbered(each.sitting(across_sessions) for each in examples)
-    kinds = numbered(each.kind for each in examples)
-    is_trial = (sittings[:, None] < sittings) & (kinds[:, None] == kinds)
     certain = np.eye(vectors.condition_count, dtype=np.float32)[held.conditions]
     probes = [VectorProbe(vector, condition, 1.0) for vector, condition in zip(held.vectors, certain, strict=True)]
-    return _Fold(measure_moments(others), probes, is_trial, (held.speakers[:, None] == held.speakers)[is_trial])
+    return _Fold(measure_moments(others), probes, *fair_trials(examples, across_sessions))

@@ -164,10 +164,10 @@ class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
 def _enrol_cohort(system: GmmSystem, data: TrainingSet) -> Cohort:
     groups = data.by_speaker_and_condition()
 
-    def model_of(key: tuple[str, int]) -> Floats:
-        observations = groups[key].observations(system.front_end)
-        return system.adapt(system.probe(observations, [key[1]] * len(observations)))[key[1]][0]
+    def model_of(group: TrainingSet) -> Floats:
+        observations, condition = group.observations(system.front_end), group.examples[0].condition
+        return system.adapt(system.probe(observations, [condition] * len(observations)))[condition][0]
 
     row = np.dtype((np.float32, system.ubms.root.means.shape))
-    offsets: Any = np.fromiter(parallel_map(model_of, list(groups), "Cohort"), row, len(groups))
+    offsets: Any = np.fromiter(parallel_map(model_of, list(groups.values()), "Cohort", anywhere=True), row, len(groups))
     return Cohort.of(list(groups), offsets, len(data.conditions), system.settings.cohort.size)

@@ -19,6 +19,7 @@ from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.systems.back_ends import BackEndSettings, Embedded
 from crossvoice.systems.embedders import Stream, TotalVariability, joined_ivectors, stream_statistics
+from crossvoice.systems.observation import Observation
 from crossvoice.systems.training_set import TrainingSet
 from crossvoice.systems.vectors import VectorSystem, train_vector_system
 
@@ -45,10 +46,9 @@ class IvectorSettings(BackEndSettings, frozen=True, kw_only=True, tag="ivector",
     def __post_init__(self) -> None:
         for stream in self.streams:
             first, last = stream.bands
-            if not 0 <= first < last - stream.cepstra < last <= self.features.bands:
-                raise ValueError("each stream needs more bands than cepstra, all within features.bands")
-            if stream.normalise == "gaussianise":
-                raise ValueError("a stream cannot be gaussianised; choose warp")
+            if not 0 <= first < last <= self.features.bands:
+                raise ValueError("each stream's bands must lie within features.bands")
+            stream.check_fit(last - first)
 
     def front_end(self, corpus: Corpus) -> FilterBank:
         return self.features
@@ -83,13 +83,10 @@ class IvectorSettings(BackEndSettings, frozen=True, kw_only=True, tag="ivector",
         return lambda speakers: fit(speakers, like=whole) if speakers else whole
 
     def _measure(self, data: TrainingSet, ubms: Sequence[Mixture]) -> "_Measured":
-        observations = data.observations(self.features)
-
-        def measure(i: int) -> tuple[list[Centred], Floats]:
-            observation = observations[i]
+        def measure(observation: Observation) -> tuple[list[Centred], Floats]:
             return stream_statistics(observation, self.streams, ubms, self.frame_weight), observation.profile
 
-        statistics, profiles = zip(*parallel_map(measure, range(len(observations)), "Statistics"), strict=True)
+        statistics, profiles = zip(*data.mapped(measure, self.features, "Statistics"), strict=True)
         return _Measured(data, statistics, np.array(profiles))
 
 

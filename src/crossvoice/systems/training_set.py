@@ -1,17 +1,25 @@
 """The labelled recordings that a system learns from."""
 
-from collections.abc import Sequence, Set
+import hashlib
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from operator import attrgetter
+from typing import TypeVar
 
 import numpy as np
 
-from crossvoice.arrays import Floats
+from crossvoice.arrays import Bools, Floats
 from crossvoice.audio.signal import Source
-from crossvoice.runtime.grouping import by_key, grouped
+from crossvoice.corpus.recording import Wording
+from crossvoice.runtime.cache import cached
+from crossvoice.runtime.grouping import by_key, grouped, numbered
 from crossvoice.runtime.lazy import Lazy
-from crossvoice.systems.observation import FrontEnd, Observation, observe
+from crossvoice.runtime.packing import pack
+from crossvoice.runtime.parallel import parallel_map
+from crossvoice.systems.observation import VERSION, FrontEnd, Observation, observe
+
+T = TypeVar("T")
 
 FEWEST_SPEAKERS = 4  # to hold any out
 
@@ -24,6 +32,7 @@ class Example:
     """A recording that is known to hold speech."""
 
     source: Source
+    wording: Wording | None
     speaker: str
     condition: int
     session: str | None
@@ -53,10 +62,34 @@ class TrainingSet:
 
     def observations(self, front_end: FrontEnd) -> Sequence[Observation]:
         """Each example's observation, read from the cache when it is asked for."""
-        return Lazy(lambda example: observe(example.source, front_end), self.examples)
+        return Lazy(lambda example: observe(example, front_end), self.examples)
 
     def features(self, front_end: FrontEnd) -> Sequence[Floats]:
         return Lazy(lambda observation: observation.frames, self.observations(front_end))
+
+    def mapped(self, measure: Callable[[Observation], T], front_end: FrontEnd, label: str | None = None) -> Iterator[T]:
+        """`measure` of each example's observation, in parallel."""
+        return parallel_map(lambda example: measure(observe(example, front_end)), self.examples, label, anywhere=True)
+
+    def sample(self, most: int, seed: int) -> "TrainingSet":
+        """At most so many examples, drawn speaker by speaker so that each keeps several."""
+        if len(self.examples) <= most:
+            return self
+        voices = grouped(self.examples, attrgetter("speaker"))
+        share = max(_MOST_TAKES * len(self.conditions), most // len(voices))  # so that a few cannot fill it
+        rng = np.random.default_rng(seed)
+        drawn = (voices[v][i] for v in rng.permutation(len(voices)) for i in rng.permutation(len(voices[v]))[:share])
+        return self.having(list(islice(drawn, most)))
+
+    def remembered(self, settings: object, kind: type[T], train: Callable[[], T]) -> T:
+        """What `train` makes of these examples, from the cache if it has run on them with the same `settings`."""
+        sounds = parallel_map(lambda example: example.source.fingerprint(), self.examples)
+        contents = [
+            (sound, each.wording, each.speaker, each.sex, each.condition)
+            for sound, each in zip(sounds, self.examples, strict=True)
+        ]
+        digest = hashlib.sha256(pack((settings, contents))).hexdigest()
+        return cached(f"{kind.__name__} {VERSION} {digest}", kind, train)
 
     def having(self, examples: Sequence[Example]) -> "TrainingSet":
         return replace(self, examples=tuple(examples))
@@ -97,6 +130,14 @@ class TrainingSet:
             heard[example.condition].add(example.speaker)
         pairs = zip(*np.triu_indices(len(heard), 1), strict=True)
         return [(self.conditions[a], self.conditions[b]) for a, b in pairs if not heard[a] & heard[b]]
+
+
+def fair_trials(examples: Sequence[Example], across_sessions: bool) -> tuple[Bools, Bools]:
+    """Which pairs [examples, examples] make a fair trial, each once, and which of those trials are targets."""
+    sittings = numbered(each.sitting(across_sessions) for each in examples)
+    kinds, speakers = numbered(each.kind for each in examples), numbered(each.speaker for each in examples)
+    is_trial = (sittings[:, None] < sittings) & (kinds[:, None] == kinds)
+    return is_trial, (speakers[:, None] == speakers)[is_trial]
 
 
 def _some_takes(voice: list[Example]) -> list[Example]:

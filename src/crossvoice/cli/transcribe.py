@@ -1,0 +1,50 @@
+"""`crossvoice transcribe`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from crossvoice.cli import options
+from crossvoice.cli.output import show
+
+
+def transcribe(
+    source: Annotated[str, Argument(metavar="INPUT", help="An audio file or a corpus, in English.")],
+    out: Annotated[Path | None, Option(help="Write the words to this CTM file, and do not print them.")] = None,
+    syllables: Annotated[Path | None, Option(help="Write the syllables to this CTM file.")] = None,
+    phones: Annotated[Path | None, Option(help="Write the phones to this CTM file.")] = None,
+    ctm: options.Ctm = None,
+    recognise: Annotated[bool, Option("--recognise", help="Recognise even what has `text`, and count errors.")] = False,
+    recogniser: Annotated[str | None, Option(help="A Moonshine model: a folder, or OWNER/REPOSITORY.")] = None,
+    by: Annotated[list[str] | None, Option(help="Count errors by this label. [default: condition]")] = None,
+    skip_unusable: options.SkipUnusable = False,
+    scheduler: options.Scheduler = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find the words, syllables and phones of speech, with their times."""
+    from crossvoice.corpus.ctm import CTM_START, with_ctm, write_ctm
+    from crossvoice.corpus.simulated import _read_originals
+    from crossvoice.report.transcripts import transcription_lines, transcription_record
+    from crossvoice.runtime.cluster import cluster
+    from crossvoice.runtime.files import check_writable
+    from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
+    from crossvoice.transcript.transcription import Unit, transcribe_corpus, word_error_rates
+
+    asked: dict[Unit, Path | None] = {"words": out, "syllables": syllables, "phones": phones}
+    files = {unit: path for unit, path in asked.items() if path}
+    if len({path.resolve() for path in files.values()}) < len(files):
+        raise BadParameter("words, syllables and phones each need a file of their own.", param_hint="--out")
+    for path in files.values():
+        check_writable(path, [Path(source), *(ctm or [])], like=CTM_START)
+    with cluster(scheduler):
+        done = transcribe_corpus(
+            with_ctm(_read_originals(source), ctm or []),
+            recogniser=recogniser or DEFAULT_RECOGNISER,
+            recognise=recognise,
+            skip_unusable=skip_unusable,
+        )
+    for unit, path in files.items():
+        write_ctm(path, ((each.recording.id, each.timed(unit)) for each in done))
+    record = transcription_record(done, word_error_rates(done, by or ["condition"]), files)
+    show(record, transcription_lines(record), as_json=as_json)

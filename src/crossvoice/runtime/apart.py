@@ -1,0 +1,20 @@
+"""For library calls that keep the interpreter lock, and so would stop every other thread."""
+
+import multiprocessing
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+from crossvoice.runtime.extras import require
+from crossvoice.runtime.parallel import worker, worker_count
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def apart(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+    """Call `function` in a helper process if this thread is one of several at work, or else here."""
+    if worker.get() != "local" or multiprocessing.current_process().daemon:  # a daemon may have no children
+        return function(*args, **kwargs)
+    pool = require("loky", "asr").get_reusable_executor(worker_count(), timeout=30)
+    result: R = pool.submit(function, *args, **kwargs).result()
+    return result

@@ -1,0 +1,40 @@
+"""Recordings that could not be used, among many that could."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from crossvoice.errors import AudioError, CrossvoiceError
+from crossvoice.runtime.parallel import parallel_map
+from crossvoice.runtime.progress import note
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_SHOWN = 20
+
+
+def attempted(
+    function: Callable[[T], R], items: Sequence[T], label: str | None = None, *, anywhere: bool = False
+) -> tuple[dict[int, R], list[str]]:
+    """The result for each item that has one, under the item's number, and why the others have none."""
+
+    def attempt(item: T) -> R | AudioError:
+        try:
+            return function(item)
+        except AudioError as error:
+            return AudioError(str(error))  # without the traceback, which holds on to the audio
+
+    outcomes = list(parallel_map(attempt, items, label, anywhere=anywhere))
+    failures = list(dict.fromkeys(str(each) for each in outcomes if isinstance(each, AudioError)))
+    return {i: each for i, each in enumerate(outcomes) if not isinstance(each, AudioError)}, failures
+
+
+def report_unusable(messages: Iterable[str], *, skip: bool) -> None:
+    """Name the recordings that could not be used: in notes if they may be skipped, or else in a refusal."""
+    failures = sorted(set(messages))
+    if failures and not skip:
+        more = [f"... and {len(failures) - _SHOWN:,} more."] * (len(failures) > _SHOWN)
+        remedy = "Nothing was written. Finished work is cached: mend these, or pass --skip-unusable."
+        raise CrossvoiceError("\n".join([*failures[:_SHOWN], *more, remedy]))
+    for failure in failures:
+        note(f"Skipped: {failure}")

@@ -1,0 +1,127 @@
+"""The MLLR-SVM system of Graciarena et al. (section 3.3), after Stolcke et al. (2005).
+
+A recording's vector is the transforms that adapt a male and a female phone model to it.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from crossvoice.arrays import Floats, Ints
+from crossvoice.compensation.rows import Rows
+from crossvoice.compensation.vtln import Vtln, train_vtln
+from crossvoice.errors import CrossvoiceError
+from crossvoice.features.cepstra import deltas
+from crossvoice.features.normalisation import standardise
+from crossvoice.features.plp import plp
+from crossvoice.gmm.em import FRAMES_PER_COMPONENT
+from crossvoice.gmm.regression import Regression
+from crossvoice.gmm.semitied import discriminant_transform
+from crossvoice.gmm.states import Aligned, StateModel, train_state_model
+from crossvoice.runtime.parallel import parallel_map
+from crossvoice.runtime.progress import note
+from crossvoice.runtime.records import Record, Settings
+from crossvoice.systems.observation import Observation, Transcribed
+from crossvoice.systems.training_set import TrainingSet
+from crossvoice.transcript.record import PHONES
+
+PHONE_CLASSES = (
+    "IY IH UW UH EY OW Y W",  # high vowels and glides
+    "AA AE AH AO AW AY EH OY",  # low vowels
+    "B D G JH",  # voiced stops
+    "P T K CH",  # unvoiced stops
+    "V DH Z ZH",  # voiced fricatives
+    "F TH S SH HH",  # unvoiced fricatives
+    "M N NG",  # nasals
+    "R ER L",  # liquids
+)
+_STATES = 3  # of a phone, each a third of its length
+_CLASS_OF_PHONE = [next(i for i, each in enumerate(PHONE_CLASSES) if phone in each.split()) for phone in PHONES]
+_TRAINING_RECORDINGS = 800
+_TRAINING_SECONDS = 20.0  # of each
+_PASSES = 4
+
+
+class AcousticSettings(Settings, frozen=True, kw_only=True):
+    dimensions: Annotated[int, Meta(ge=1, le=52)] = 39  # after LDA and MLLT
+    gaussians: Annotated[int, Meta(ge=1, le=128)] = 8  # in each third of a phone
+    cmllr_prior: Annotated[float, Meta(ge=1)] = 3000.0  # frames
+    mllr_prior: Annotated[float, Meta(ge=0)] = 200.0  # frames
+
+
+class Transforms(Record, frozen=True, tag="mllr", tag_field="kind"):
+    """Makes the vector of a recording."""
+
+    settings: AcousticSettings
+    vtln: Vtln
+    projection: Floats  # [dimensions, 52] LDA and MLLT
+    neutral: Regression  # of both sexes, for the speaker-adaptive transform
+    references: tuple[Regression, ...]  # female and male
+
+    def vector(self, observation: Observation) -> Rows:
+        speech = _adapted(_plp_frames(observation, self.vtln).transformed(self.projection), self.neutral, self.settings)
+        return Rows.dense(
+            np.array([each.mllr(speech, self.settings.mllr_prior) for each in self.references]).reshape(1, -1)
+        )
+
+    def facts(self) -> dict[str, object]:
+        return {"gaussians": len(self.neutral.classes)}
+
+
+def train_transforms(data: TrainingSet, front_end: Transcribed, settings: AcousticSettings, seed: int) -> Transforms:
+    """Train on a sample of the recordings: VTLN, LDA and MLLT, speaker-adaptive phone models, then one for each sex."""
+    sample = data.sample(_TRAINING_RECORDINGS, seed)
+    observations = list(sample.mapped(lambda each: each.opening(_TRAINING_SECONDS), front_end))
+    vtln = train_vtln([each.frames for each in observations], front_end.filter_bank, seed)
+    recordings = list(parallel_map(lambda each: _plp_frames(each, vtln), observations, "Warping"))
+
+    whole, states = Aligned.joined(recordings), _STATES * len(PHONES)
+    size = min(settings.gaussians, max(1, len(whole.frames) // (states * FRAMES_PER_COMPONENT)))
+    if len(whole.frames) < states:
+        raise CrossvoiceError(
+            f"Almost no words of {data.name} could be aligned. It needs English speech, and true `text`."
+        )
+    if size < settings.gaussians:
+        note(f"{len(whole.frames):,} aligned frames support only {size} of {settings.gaussians} Gaussians in a state.")
+    projection = discriminant_transform(whole.frames, whole.states, settings.dimensions).astype(np.float32)
+    recordings = [each.transformed(projection) for each in recordings]
+
+    def with_classes(model: StateModel) -> Regression:
+        return Regression(model, np.repeat(_CLASS_OF_PHONE, _STATES * size))
+
+    first = with_classes(train_state_model(recordings, states, size, _PASSES, seed))
+    recordings = list(parallel_map(lambda each: _adapted(each, first, settings), recordings, "Adaptive training"))
+    neutral = first.model.refined(recordings, _PASSES)
+    sexes = _by_sex(sample, lambda: [vtln.warp_of(each.frames) for each in observations])
+    references = (neutral.refined([recordings[i] for i in members], _PASSES) for members in sexes)
+    return Transforms(settings, vtln, projection, with_classes(neutral), tuple(map(with_classes, references)))
+
+
+def _plp_frames(observation: Observation, vtln: Vtln) -> Aligned:
+    """Warped PLP with three orders of deltas, for the frames that lie in a phone."""
+    orders = [plp(observation.frames, vtln.bank, vtln.warp_of(observation.frames))]
+    for _ in range(3):
+        orders.append(deltas(orders[-1], 2))
+    numbers = observation.phone_of_frame
+    own = numbers[numbers >= 0]
+    first, stop = np.searchsorted(own, own), np.searchsorted(own, own, side="right")
+    thirds = ((np.arange(len(own)) - first + 0.5) * _STATES / (stop - first)).astype(int)
+    return Aligned(
+        standardise(np.hstack(orders))[numbers >= 0], _STATES * observation.said.phones[own].astype(int) + thirds
+    )
+
+
+def _adapted(speech: Aligned, regression: Regression, settings: AcousticSettings) -> Aligned:
+    transform = regression.cmllr(speech, settings.cmllr_prior)
+    return speech.transformed(transform[:, :-1], transform[:, -1])
+
+
+def _by_sex(data: TrainingSet, warps: Callable[[], Sequence[float]]) -> Sequence[Ints]:
+    """The numbers of the women's recordings, and of the men's."""
+    groups = [np.flatnonzero([each.sex == sex for each in data.examples]) for sex in "fm"]
+    if all(map(len, groups)):
+        return groups
+    note(f"{data.name} does not label both sexes, so the shorter and the longer vocal tracts stand in for them.")
+    return np.array_split(np.argsort(warps(), kind="stable"), 2)

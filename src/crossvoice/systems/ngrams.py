@@ -1,0 +1,65 @@
+"""The word N-gram system of Graciarena et al. (section 3.4): a recording's vector is how often it uses each phrase."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from crossvoice.compensation.rows import Rows
+from crossvoice.errors import CrossvoiceError
+from crossvoice.runtime.records import Record
+from crossvoice.systems.observation import Observation
+
+
+class Phrases(Record, frozen=True, tag="ngram", tag_field="kind"):
+    """Makes the vector of a recording."""
+
+    order: int
+    vocabulary: tuple[str, ...]
+
+    def vector(self, observation: Observation) -> Rows:
+        return self.frequencies(observation.said.words)
+
+    def frequencies(self, words: Sequence[str]) -> Rows:
+        """Each known N-gram's share of all those of its length in `words`."""
+        shares = sorted(
+            (self._columns[phrase], count / (len(words) - length + 1))
+            for length in range(1, self.order + 1)
+            for phrase, count in Counter(_ngrams(words, length)).items()
+            if phrase in self._columns
+        )
+        columns, values = np.array(shares).reshape(-1, 2).T
+        return Rows(
+            values.astype(np.float32), columns.astype(np.int32), np.array([0, len(values)]), len(self.vocabulary)
+        )
+
+    def facts(self) -> dict[str, object]:
+        return {}
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {phrase: column for column, phrase in enumerate(self.vocabulary)}
+
+
+def train_phrases(texts: Iterable[tuple[str, Sequence[str]]], order: int, most: int) -> Phrases:
+    """The most frequent N-grams of (speaker, words) pairs, among those that two speakers use.
+
+    A phrase of one speaker's alone would tell them from nobody else, and would put what they said in the model.
+    """
+    counts: Counter[str] = Counter()
+    first_speaker: dict[str, str] = {}
+    shared = set()
+    for speaker, words in texts:
+        for phrase in (phrase for length in range(1, order + 1) for phrase in _ngrams(words, length)):
+            counts[phrase] += 1
+            if first_speaker.setdefault(phrase, speaker) != speaker:
+                shared.add(phrase)
+    if not shared:
+        raise CrossvoiceError("No two speakers of the training corpus share a word. Give more speech, or its `text`.")
+    vocabulary = sorted(shared, key=lambda phrase: (-counts[phrase], phrase))[:most]
+    return Phrases(order, tuple(sorted(vocabulary)))
+
+
+def _ngrams(words: Sequence[str], length: int) -> Iterable[str]:
+    return map(" ".join, zip(*(words[i:] for i in range(length)), strict=False))

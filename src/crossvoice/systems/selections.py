@@ -1,0 +1,72 @@
+"""Which frames each subsystem of an eigenchannel GMM sees: all, mapped to one sex and handset, or constrained ones."""
+
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+import numpy as np
+
+from crossvoice.arrays import Bools, Floats
+from crossvoice.compensation.feature_mapping import map_features
+from crossvoice.features.cepstra import Cepstrum
+from crossvoice.gmm.conditions import ConditionUbms, train_condition_ubms
+from crossvoice.gmm.em import UbmSettings, train_ubm
+from crossvoice.runtime.grouping import grouped
+from crossvoice.runtime.lazy import Lazy
+from crossvoice.runtime.records import Record
+from crossvoice.systems.observation import FrontEnd, Observation
+from crossvoice.systems.training_set import TrainingSet
+from crossvoice.transcript.record import PHONES, Transcript
+from crossvoice.transcript.syllables import Role, roles, syllables_in_word
+
+Constraint = Literal["nuclei", "onsets", "codas", "n", "one-syllable-words"]
+
+CONSTRAINTS: Mapping[Constraint, Callable[[Transcript], Bools]] = {
+    "nuclei": lambda said: roles(said) == Role.NUCLEUS,
+    "onsets": lambda said: roles(said) == Role.ONSET,
+    "codas": lambda said: roles(said) == Role.CODA,
+    "n": lambda said: said.phones == PHONES.index("N"),
+    "one-syllable-words": lambda said: syllables_in_word(said) == 1,
+}
+
+_MAPPING_RELEVANCE = 16.0
+
+
+class Mapped(Record, frozen=True, tag="mapped", tag_field="kind"):
+    """Sex and handset normalisation, by feature mapping from the likeliest pair of the two."""
+
+    cepstrum: Cepstrum
+    ubms: ConditionUbms  # one for each sex in each condition
+
+    def frames(self, observation: Observation) -> list[Floats]:
+        frames = self.cepstrum.frames(observation.frames)
+        return [map_features(frames, self.ubms.adapted[self.ubms.detect(frames)], self.ubms.root)]
+
+
+class Constrained(Record, frozen=True, tag="constrained", tag_field="kind"):
+    """The constraints of Bocklet and Shriberg (2009)."""
+
+    cepstrum: Cepstrum
+    names: tuple[Constraint, ...]
+
+    def frames(self, observation: Observation) -> list[Floats]:
+        """The frames, perhaps none, that meet each constraint."""
+        frames = self.cepstrum.frames(observation.frames)
+        phones = observation.phone_of_frame[self.cepstrum.loud(observation.frames)]
+        met = (CONSTRAINTS[name](observation.said) for name in self.names)
+        return [frames[np.append(each, False)[phones]] for each in met]
+
+
+Selection = Mapped | Constrained
+
+
+def train_mapping(data: TrainingSet, front_end: FrontEnd, cepstrum: Cepstrum, ubm: UbmSettings, seed: int) -> Mapped:
+    def frames(part: TrainingSet) -> Lazy[Floats]:
+        return Lazy(cepstrum.frames, part.features(front_end))
+
+    def train() -> Mapped:
+        root = train_ubm(frames(data), ubm, seed).mixture
+        groups = grouped(data.examples, lambda each: (each.sex, each.condition))
+        ubms = train_condition_ubms(root, [frames(data.having(each)) for each in groups], _MAPPING_RELEVANCE)
+        return Mapped(cepstrum, ubms)
+
+    return data.remembered((front_end, cepstrum, ubm, seed), Mapped, train)

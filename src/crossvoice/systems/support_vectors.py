@@ -1,0 +1,148 @@
+"""The two SVM systems of Graciarena et al.: a long vector of each recording, ranked, and a machine for each speaker."""
+
+from collections.abc import Callable, Sequence, Set
+from functools import partial
+from typing import Annotated, ClassVar
+
+import numpy as np
+from msgspec import Meta
+
+from crossvoice.arrays import Floats
+from crossvoice.compensation.nap import nuisance_directions, project_out
+from crossvoice.compensation.ranks import RankTable, train_ranks
+from crossvoice.compensation.rows import Rows
+from crossvoice.compensation.score_normalisation import NormalisationSettings
+from crossvoice.compensation.svm import Background
+from crossvoice.corpus.recording import Corpus
+from crossvoice.features.cepstra import FilterBank
+from crossvoice.runtime.grouping import numbered
+from crossvoice.runtime.parallel import parallel_map
+from crossvoice.runtime.progress import note
+from crossvoice.runtime.records import Record, Settings
+from crossvoice.systems.detector import Detector, train_detector
+from crossvoice.systems.mllr import AcousticSettings, Transforms, train_transforms
+from crossvoice.systems.ngrams import Phrases, train_phrases
+from crossvoice.systems.observation import Observation, Transcribed
+from crossvoice.systems.training_set import TrainingSet
+from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
+from crossvoice.transcript.transcriber import Transcriber
+
+Fit = Callable[[Set[str]], "SvmSystem"]
+
+
+class SvmSettings(Settings, frozen=True, kw_only=True):
+    recogniser: str = DEFAULT_RECOGNISER
+    background: Annotated[int, Meta(ge=4, le=10_000)] = 5297  # recordings, at most
+    cost: Annotated[float, Meta(gt=0)] = 100.0
+    normalisation: NormalisationSettings = NormalisationSettings()
+
+
+class MllrSettings(SvmSettings, frozen=True, kw_only=True, tag="mllr", tag_field="kind"):
+    features: FilterBank = FilterBank(rate=8000, low_hz=125, high_hz=3800, bands=48, masking=0.01)
+    acoustics: AcousticSettings = AcousticSettings()
+    nuisance: Annotated[int, Meta(ge=0, le=1000)] = 32  # directions that NAP removes
+
+    def front_end(self, corpus: Corpus) -> Transcribed:
+        return Transcribed(self.features, Transcriber.of(self.recogniser))
+
+    def train(self, front_end: Transcribed, data: TrainingSet, cohort: TrainingSet, seed: int) -> Fit:
+        """Train the phone models. The function returned trains the rest without some speakers."""
+        train = partial(train_transforms, data, front_end, self.acoustics, seed)
+        transforms = data.remembered((front_end, self.acoustics, seed), Transforms, train)
+        detector, others = train_detector(data, front_end), cohort.sample(self.background, seed)
+        vectors = others.remembered(
+            (front_end, transforms),
+            Rows,
+            lambda: Rows.joined(list(others.mapped(transforms.vector, front_end, "MLLR transforms"))),
+        )
+
+        def without(speakers: Set[str]) -> SvmSystem:
+            kept = [i for i, each in enumerate(others.examples) if each.speaker not in speakers]
+            names, rows = tuple(others.examples[i].speaker for i in kept), Rows.dense(vectors.matrix[kept])
+            ranks = train_ranks(rows)
+            ranked = ranks.normalised(rows).matrix - np.float32(0.5)
+            nuisance = nuisance_directions(ranked, numbered(names), self.nuisance, seed)
+            if len(nuisance) < self.nuisance and not speakers:
+                note(f"Repeated recordings support only {len(nuisance)} of the {self.nuisance} nuisance directions.")
+            background = Background.of(Rows.dense(project_out(ranked, nuisance), np.float16), names, self.cost)
+            return SvmSystem(front_end, detector, transforms, ranks, nuisance, background)
+
+        return without
+
+
+class NgramSettings(SvmSettings, frozen=True, kw_only=True, tag="ngram", tag_field="kind"):
+    order: Annotated[int, Meta(ge=1, le=5)] = 3
+    ngrams: Annotated[int, Meta(ge=1, le=1_000_000)] = 126_663
+
+    def front_end(self, corpus: Corpus) -> Transcribed:
+        unused = FilterBank(rate=8000, hop_ms=50, high_hz=4000, bands=4)  # its rows only mark the time
+        return Transcribed(unused, Transcriber.of(self.recogniser, phones=False))
+
+    def train(self, front_end: Transcribed, data: TrainingSet, cohort: TrainingSet, seed: int) -> Fit:
+        """Read the words. The function returned trains everything on them without some speakers."""
+        detector, others = train_detector(data, front_end), cohort.sample(self.background, seed)
+        said = others.mapped(lambda observation: observation.said.words, front_end, "Words")
+        texts = list(zip((each.speaker for each in others.examples), said, strict=True))
+
+        def without(speakers: Set[str]) -> SvmSystem:
+            kept = [text for text in texts if text[0] not in speakers]
+            phrases = train_phrases(kept, self.order, self.ngrams)
+            if len(phrases.vocabulary) < self.ngrams and not speakers:
+                note(f"Speakers share only {len(phrases.vocabulary):,} of the {self.ngrams:,} N-grams asked for.")
+            rows = Rows.joined([phrases.frequencies(words) for _, words in kept])
+            ranks = train_ranks(rows)
+            background = Background.of(ranks.normalised(rows), tuple(speaker for speaker, _ in kept), self.cost)
+            return SvmSystem(front_end, detector, phrases, ranks, None, background)
+
+        return without
+
+
+class SvmProbe(Record, frozen=True, tag="svm", tag_field="kind"):
+    vector: Rows  # one row
+    conditions: Floats  # [conditions] probabilities
+
+
+class SvmVoiceprint(Record, frozen=True, tag="svm", tag_field="kind"):
+    weights: Floats  # [features]
+    bias: float
+
+
+class SvmSystem(Record, frozen=True, tag="svm", tag_field="kind"):
+    front_end: Transcribed
+    detector: Detector
+    vectoriser: Transforms | Phrases
+    ranks: RankTable
+    nuisance: Floats | None  # [directions, features]; None for sparse vectors, which a projection would fill
+    background: Background
+
+    block_size: ClassVar[int] = 256
+
+    def probe(self, observations: Sequence[Observation], conditions: Sequence[int | None]) -> list[SvmProbe]:
+        def probe_of(i: int) -> SvmProbe:
+            observation = observations[i]
+            vector = self.ranks.normalised(self.vectoriser.vector(observation))
+            if self.nuisance is not None:
+                vector = Rows.dense(project_out(vector.matrix - np.float32(0.5), self.nuisance))
+            return SvmProbe(vector, self.detector.conditions(observation, conditions[i]))
+
+        return list(parallel_map(probe_of, range(len(observations))))
+
+    def enrol(self, groups: Sequence[Sequence[SvmProbe]], speakers: Sequence[str | None]) -> list[SvmVoiceprint]:
+        def machine(i: int) -> SvmVoiceprint:
+            return SvmVoiceprint(
+                *self.background.separate(Rows.joined([each.vector for each in groups[i]]), speakers[i])
+            )
+
+        return list(parallel_map(machine, range(len(groups))))
+
+    def score(self, voiceprints: Sequence[SvmVoiceprint], probes: Sequence[SvmProbe]) -> Floats:
+        tests, weights = (
+            Rows.joined([probe.vector for probe in probes]),
+            np.array([each.weights for each in voiceprints]),
+        )
+        return np.asarray((tests.matrix @ weights.T + [each.bias for each in voiceprints]).T)
+
+    def facts(self) -> dict[str, object]:
+        facts = {**self.vectoriser.facts(), "features": self.background.vectors.width}
+        nuisance = {} if self.nuisance is None else {"nuisance_directions": len(self.nuisance)}
+        return {**facts, **nuisance, "background_recordings": len(self.background.speakers)}

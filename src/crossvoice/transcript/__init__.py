@@ -1,0 +1,1 @@
+"""What was said, and when: recognition, forced alignment, syllables and word error rates."""

@@ -1,0 +1,84 @@
+"""The transcripts of a whole corpus, and their word error rates."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from crossvoice.corpus.recording import Corpus, Recording, TimedWord
+from crossvoice.runtime.extras import require
+from crossvoice.runtime.failures import attempted, report_unusable
+from crossvoice.runtime.grouping import by_key
+from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
+from crossvoice.transcript.record import PHONES, Transcript
+from crossvoice.transcript.syllables import syllables
+from crossvoice.transcript.transcriber import Transcriber
+from crossvoice.transcript.words import spoken_words
+
+Unit = Literal["words", "syllables", "phones"]
+
+
+@dataclass(frozen=True)
+class Transcription:
+    recording: Recording
+    transcript: Transcript
+    reference: str | None  # what was truly said, if that is known and is not where the words came from
+
+    def timed(self, unit: Unit = "words") -> list[TimedWord]:
+        """Its words, syllables (as phones joined by `_`) or phones, in seconds."""
+        said = self.transcript
+        if unit == "words":
+            return list(map(TimedWord, said.words, *said.word_spans.round(3).T.tolist()))
+        starts, ends = said.phone_spans.round(3).T.tolist()
+        parts = syllables(said) if unit == "syllables" else [range(i, i + 1) for i in range(len(starts))]
+        return [
+            TimedWord("_".join(PHONES[said.phones[i]] for i in part), starts[part[0]], ends[part[-1]]) for part in parts
+        ]
+
+
+@dataclass(frozen=True)
+class WordErrors:
+    condition: str | None
+    recordings: int
+    words: int  # in the references
+    errors: int  # substitutions, deletions and insertions
+    wer: float | None  # a fraction; None if there are no words
+
+
+def transcribe_corpus(
+    corpus: Corpus,
+    *,
+    recogniser: str = DEFAULT_RECOGNISER,
+    recognise: bool = False,
+    phones: bool = True,
+    skip_unusable: bool = False,
+) -> list[Transcription]:
+    """Transcribe each recording. With `recognise`, a corpus's own `text` is only a reference to measure against."""
+    transcriber = Transcriber.of(recogniser, phones=phones)
+
+    def transcript(recording: Recording) -> Transcript:
+        return transcriber.transcript(recording.source, None if recognise else recording.wording)
+
+    def reference(recording: Recording) -> str | None:
+        text_is_unused = recognise or recording.timed_words is not None
+        return recording.labels.get("reference", recording.labels.get("text") if text_is_unused else None)
+
+    done, failures = attempted(transcript, corpus.recordings, "Transcribing", anywhere=True)
+    report_unusable(failures, skip=skip_unusable and bool(done))
+    return [Transcription(corpus.recordings[i], said, reference(corpus.recordings[i])) for i, said in done.items()]
+
+
+def word_error_rates(transcriptions: Sequence[Transcription], by: Sequence[str] = ("condition",)) -> list[WordErrors]:
+    """For each condition that these labels form, over the recordings that have a reference."""
+    groups = by_key((each for each in transcriptions if each.reference), lambda each: each.recording.condition(by))
+    rates = []
+    for condition in sorted(groups, key=str):
+        words, errors = map(sum, zip(*_counts(groups[condition]), strict=True))
+        rates.append(WordErrors(condition, len(groups[condition]), words, errors, errors / words if words else None))
+    return rates
+
+
+def _counts(transcriptions: Sequence[Transcription]) -> Iterator[tuple[int, int]]:
+    distance = require("rapidfuzz.distance.Levenshtein", "asr").distance
+    for each in transcriptions:
+        truth = spoken_words(each.reference or "")
+        yield len(truth), distance(truth, each.transcript.words)
