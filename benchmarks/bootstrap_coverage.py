@@ -8,8 +8,8 @@ from statistics import NormalDist, fmean
 
 import numpy as np
 
-from crossvoice.evaluation.analysis import ScoredTrials, analyse
-from crossvoice.evaluation.design import Design, Side
+from crossvoice.evaluation.analysis import KeyedScores, analyse
+from crossvoice.evaluation.design import Design, SideLabels
 
 # Shares of a score's variance. The rest belongs to the single trial.
 TARGET_SPEAKER = 0.4
@@ -41,7 +41,7 @@ def simulated_design(scenario: Scenario) -> Design:
     enroll, test, trial = np.indices((scenario.conditions, scenario.conditions, pairs.shape[1])).reshape(3, -1)
     conditions = tuple((str(number),) for number in range(scenario.conditions))
     speakers = pairs[:, trial]
-    return Design(speakers[0] == speakers[1], speakers, Side(conditions, enroll), Side(conditions, test))
+    return Design(speakers[0] == speakers[1], speakers, SideLabels(conditions, enroll), SideLabels(conditions, test))
 
 
 def unit_noise(design: Design, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -68,7 +68,7 @@ def simulate(scenario: Scenario, *, experiments: int, resamples: int, seed: int 
         systems = {}
         for name, eer in true_eers.items():
             noise = shared + (1 - SYSTEMS_SHARE) ** 0.5 * unit_noise(design, scenario.speakers, rng)
-            systems[name] = ScoredTrials(noise - 2 * NormalDist().inv_cdf(eer) * design.is_target, design)
+            systems[name] = KeyedScores(noise - 2 * NormalDist().inv_cdf(eer) * design.is_target, design)
         baseline, equal, worse = analyse(systems, resamples=resamples, seed=experiment).systems
         outcomes.append(
             (

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import soundfile
 from audio.encoding import encode, shorten_sphere
-from corpus.mutations import mutated
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from mutations import mutated
 
 from crossvoice.audio.file import AudioFile
 from crossvoice.errors import AudioError

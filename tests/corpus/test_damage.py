@@ -8,9 +8,9 @@ from contextlib import suppress
 import kaldiio
 import numpy as np
 import pytest
-from corpus.mutations import mutated
 from hypothesis import given
 from hypothesis import strategies as st
+from mutations import mutated
 
 from crossvoice.corpus.read import read_corpus
 from crossvoice.corpus.scores import read_keyed_scores, read_scores

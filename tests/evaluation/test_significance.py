@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from crossvoice.evaluation.analysis import ScoredTrials, analyse
+from crossvoice.evaluation.analysis import KeyedScores, analyse
 from crossvoice.evaluation.bootstrap import draw_speakers, resampled_eers
 from crossvoice.evaluation.metrics import eer
 from crossvoice.evaluation.significance import ResampledEer, eer_interval, holm, relative_p_value
@@ -61,7 +61,7 @@ def test_a_perfect_baseline_is_beaten_by_chance_but_not_by_one_speaker():
         "misses one speaker": np.where(trials.is_target & (trials.speakers[0] == 0), -1, perfect),
         "chance": np.random.default_rng(0).normal(size=len(perfect)),
     }
-    baseline, *others = analyse({name: ScoredTrials(one, trials) for name, one in systems.items()}).systems
+    baseline, *others = analyse({name: KeyedScores(one, trials) for name, one in systems.items()}).systems
     assert baseline.pooled.eer_interval == pytest.approx((0, 0.011), abs=0.001)
     assert [one.pooled.change.verdict for one in others] == ["neither", "neither", "worse"]
     assert [one.pooled.change.relative for one in others] == [None] * 3
@@ -70,7 +70,7 @@ def test_a_perfect_baseline_is_beaten_by_chance_but_not_by_one_speaker():
 def test_cells_are_corrected_for_their_number():
     trials, rng = design(12, conditions=2), np.random.default_rng(0)
     systems = {
-        name: ScoredTrials(rng.normal(size=len(trials.is_target)) + shift * trials.is_target, trials)
+        name: KeyedScores(rng.normal(size=len(trials.is_target)) + shift * trials.is_target, trials)
         for name, shift in [("weak", 1), ("strong", 4)]
     }
     weak, strong = analyse(systems, resamples=200).systems
@@ -81,7 +81,7 @@ def test_cells_are_corrected_for_their_number():
 
 def test_four_speakers_give_a_difference_but_no_verdict():
     trials = design(4)
-    systems = {"a": ScoredTrials(1.0 * trials.is_target, trials), "b": ScoredTrials(-1.0 * trials.is_target, trials)}
+    systems = {"a": KeyedScores(1.0 * trials.is_target, trials), "b": KeyedScores(-1.0 * trials.is_target, trials)}
     result = analyse(systems).systems[1].pooled
     assert (result.change.absolute, result.change.verdict, result.eer_interval) == (0.5, None, None)
 

@@ -6,9 +6,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
-from corpus.mutations import mutated
 from hypothesis import given
 from hypothesis import strategies as st
+from mutations import mutated
 
 from crossvoice import CrossvoiceError, Gallery
 from crossvoice.audio.file import AudioFile

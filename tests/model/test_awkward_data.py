@@ -1,5 +1,6 @@
 """Corpora that are small, partly labelled or partly broken, and files that are not models."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -118,6 +119,9 @@ def test_a_damaged_or_foreign_file_is_refused(trained, tmp_path):
         path.write_bytes(content)
         with pytest.raises(CrossvoiceError, match=reason):
             crossvoice.load_model(path)
+    os.truncate(path, 9 * 10**9)
+    with pytest.raises(CrossvoiceError, match="limit of 8 GB"):
+        crossvoice.load_model(path)
 
 
 @pytest.mark.parametrize(

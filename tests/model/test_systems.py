@@ -8,6 +8,7 @@ import pytest
 import crossvoice
 from crossvoice.corpus.recording import Corpus, NoAudio, Recording
 from crossvoice.evaluation.metrics import cllr, eer
+from crossvoice.systems import gmm_ubm, ivector
 from crossvoice.systems.catalogue import NAMED
 
 
@@ -101,3 +102,11 @@ def test_on_one_condition_plda_is_kept_only_if_it_clearly_beats_the_cosine(nuisa
     model = crossvoice.train_model(stored, crossvoice.make_recipe("neural"))
     assert type(model.recognisers[0].trained.back_end).__name__ == kept
     assert model.validation.rates().cllr < 0.4
+
+
+def test_a_corpus_past_what_is_held_in_memory_is_still_learned_from_whole(train, score, trials, monkeypatch, caplog):
+    monkeypatch.setattr(ivector, "_HELD_RECORDINGS", 96)
+    monkeypatch.setattr(gmm_ubm, "_MOST_COHORT_MODELS", 20)
+    assert eer(score(train("ivector", calibrate=False), raw=True), trials.is_target) < 0.25
+    assert len(train("cohort-sms", calibrate=False).recognisers[0].trained.cohort.speakers) == 10
+    assert "10 of the 24 speakers" in caplog.text

@@ -1,7 +1,7 @@
 import numpy as np
 
-from crossvoice.evaluation.analysis import ScoredTrials, analyse
-from crossvoice.evaluation.design import Design, Side
+from crossvoice.evaluation.analysis import KeyedScores, analyse
+from crossvoice.evaluation.design import Design, SideLabels
 from crossvoice.report.findings import findings
 from crossvoice.report.matrices import change_matrix, confusion_matrix, eer_matrix, header_groups
 
@@ -13,11 +13,11 @@ def two_systems():
     design = Design(
         np.array([True, False, True, False, False]),
         None,
-        Side((A, B), np.array([0, 0, 0, 0, 1])),
-        Side((A, B), np.array([0, 0, 1, 1, 0])),
+        SideLabels((A, B), np.array([0, 0, 0, 0, 1])),
+        SideLabels((A, B), np.array([0, 0, 1, 1, 0])),
     )
     scores = {"old": [9.0, -9, 0, 0, -9], "new": [9.0, -9, 9, -9, -9]}
-    return analyse({name: ScoredTrials(np.array(one), design) for name, one in scores.items()})
+    return analyse({name: KeyedScores(np.array(one), design) for name, one in scores.items()})
 
 
 def texts(matrix):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from crossvoice.answers.talkers import seems_two_talkers
 from crossvoice.arrays import Floats
@@ -74,7 +75,8 @@ def hear(model: Model, clips: Sequence[Clip]) -> list[Heard]:
             source, probe, condition, speech.spans, seems_two_talkers(model, observations, probe), speech.profile
         )
 
-    return list(parallel_map(one, [source_of(clip) for clip in clips]))
+    with threadpool_limits(1):  # these products are small, and threads that wait for a busy core are very slow
+        return list(parallel_map(one, [source_of(clip) for clip in clips]))
 
 
 def source_of(clip: Clip) -> Source:

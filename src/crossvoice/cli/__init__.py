@@ -44,5 +44,9 @@ def main() -> None:
         app()
     except CrossvoiceError as error:
         sys.exit(f"error: {error}")
+    except OSError as error:  # such as a full disk under a library's own files
+        sys.exit(f"error: {error}. Results from before are unchanged.")
+    except MemoryError:
+        sys.exit("error: This machine has too little free memory. Free some, or lower CROSSVOICE_WORKERS.")
     finally:
         gc.freeze()  # nor need they be searched for garbage on the way out

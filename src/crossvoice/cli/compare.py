@@ -25,15 +25,12 @@ def compare(
     """Weigh whether the last recording is the speaker of the others."""
     from crossvoice.answers.comparison import examine
     from crossvoice.report.answers import comparison_lines, comparison_record
-    from crossvoice.runtime.files import check_writable
 
     *known, questioned = recordings
     if not known:
         raise BadParameter("give a recording of the known speaker, then the questioned one.")
     if report:
-        if report.suffix.lower() not in (".html", ".htm"):
-            raise BadParameter("give a name that ends in .html.", param_hint="--report")
-        check_writable(report, [model, *map(Path, recordings)])
+        options.check_report(report, [model, *map(Path, recordings)])
     elif same or different or population:
         raise BadParameter("propositions and the population go in a report.", param_hint="--report")
     case = examine(known, questioned, model=model, at=options.operating_point(rate, prior, miss, false_alarm))

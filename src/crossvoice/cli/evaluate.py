@@ -5,8 +5,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from crossvoice.errors import CrossvoiceError
-from crossvoice.runtime.files import check_writable
+from crossvoice.cli import options
 
 
 def evaluate(
@@ -30,7 +29,7 @@ def evaluate(
     cost_false_alarm: Annotated[float, Option(help="Cost of a false alarm.")] = 1.0,
     report: Annotated[Path | None, Option(help="Write an HTML page, and its figures beside it.")] = None,
     table: Annotated[Path | None, Option(help="Write every figure to a .csv or .json table.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Measure score files, pooled and for each pair of conditions."""
     from crossvoice.evaluation import score_files
@@ -42,11 +41,10 @@ def evaluate(
     column, _, value = (versus or "").partition("=")
     if versus is not None and not (column and value):
         raise BadParameter("give a column and its baseline value, as in mic=telephone.", param_hint="--versus")
-    for output, extensions in ((report, (".html", ".htm")), (table, (".csv", ".json"))):
-        if output:
-            if output.suffix.lower() not in extensions:
-                raise CrossvoiceError(f"Cannot write {output}. Give a name that ends in {' or '.join(extensions)}.")
-            check_writable(output, [*scores, trials, enroll, test], like=TABLE_START if output == table else b"")
+    if report:
+        options.check_report(report, [*scores, trials, enroll, test])
+    if table:
+        options.check_output(table, (".csv", ".json"), [*scores, trials, enroll, test], TABLE_START)
     evaluation = score_files.evaluate(
         *scores,
         trials=trials,

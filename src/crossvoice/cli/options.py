@@ -1,9 +1,13 @@
 """Options that several commands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
+
+from crossvoice.errors import CrossvoiceError
+from crossvoice.runtime.files import check_writable
 
 if TYPE_CHECKING:
     from crossvoice.answers.decision import OperatingPoint
@@ -54,3 +58,16 @@ def corpus(path: Path, vectors: list[Path] | None, ctm: list[Path] | None) -> "C
     from crossvoice.corpus.vectors import read_corpus_with_vectors
 
     return with_ctm(read_corpus_with_vectors(path, vectors or []), ctm or [])
+
+
+def check_output(path: Path, suffixes: tuple[str, ...], inputs: Iterable[Path | None], like: bytes) -> None:
+    """Before any work, refuse an output with the wrong kind of name, or one that would destroy something."""
+    if path.suffix.lower() not in suffixes:
+        raise CrossvoiceError(f"Cannot write {path}. Give a name that ends in {' or '.join(suffixes)}.")
+    check_writable(path, inputs, like=like)
+
+
+def check_report(path: Path, inputs: Iterable[Path | None]) -> None:
+    from crossvoice.report.page import PAGE_START
+
+    check_output(path, (".html", ".htm"), inputs, PAGE_START)

@@ -24,7 +24,7 @@ def transcribe(
 ) -> None:
     """Find the words, syllables and phones of speech, with their times."""
     from crossvoice.corpus.ctm import CTM_START, with_ctm, write_ctm
-    from crossvoice.corpus.simulated import _read_originals
+    from crossvoice.corpus.read import read_audio_or_corpus
     from crossvoice.report.transcripts import transcription_lines, transcription_record
     from crossvoice.runtime.cluster import cluster
     from crossvoice.runtime.files import check_writable
@@ -39,7 +39,7 @@ def transcribe(
         check_writable(path, [Path(source), *(ctm or [])], like=CTM_START)
     with cluster(scheduler):
         done = transcribe_corpus(
-            with_ctm(_read_originals(source), ctm or []),
+            with_ctm(read_audio_or_corpus(source), ctm or []),
             recogniser=recogniser or DEFAULT_RECOGNISER,
             recognise=recognise,
             skip_unusable=skip_unusable,

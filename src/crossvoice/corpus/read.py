@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from crossvoice.audio.file import AudioFile
 from crossvoice.corpus.aliases import is_audio_name
 from crossvoice.corpus.folder import read_folder
 from crossvoice.corpus.kaldi import is_kaldi, read_kaldi
@@ -11,8 +12,9 @@ from crossvoice.corpus.rttm import read_rttm
 from crossvoice.corpus.table import read_table, write_corpus_table
 from crossvoice.errors import CrossvoiceError
 
-__all__ = ["read_corpus", "write_corpus_table"]
+__all__ = ["read_audio_or_corpus", "read_corpus", "write_corpus_table"]
 
+_CORPUS_SUFFIXES = {".csv", ".tsv", ".txt", ".scp", ".json", ".jsonl", ".gz", ".rttm"}
 _FORMATS = "Give a CSV table, a folder of audio, a Kaldi data directory, a Lhotse manifest or an RTTM file."
 
 
@@ -26,6 +28,14 @@ def read_corpus(path: Path | str, *, audio: bool = True) -> Corpus:
     if not recordings:
         raise CrossvoiceError(f"{path} holds no recordings. {_FORMATS}")
     return Corpus(str(path), tuple(recordings))
+
+
+def read_audio_or_corpus(source: Path | str) -> Corpus:
+    """A corpus, or one audio file with its side and time ranges as a corpus of one."""
+    if Path(source).is_dir() or Path(source).suffix.lower() in _CORPUS_SUFFIXES:
+        return read_corpus(source)
+    file = AudioFile.parse(str(source))
+    return Corpus(file.name, (Recording(Path(file.name).name.replace(file.path.suffix, "", 1), file),))
 
 
 def _from_folder(folder: Path, audio: bool) -> list[Recording]:

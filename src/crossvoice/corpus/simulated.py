@@ -12,14 +12,13 @@ from crossvoice.audio.file import AudioFile
 from crossvoice.audio.simulation.channels import CHANNELS
 from crossvoice.audio.simulation.source import Simulated
 from crossvoice.corpus.aliases import is_audio_name
-from crossvoice.corpus.read import read_corpus, write_corpus_table
+from crossvoice.corpus.read import read_audio_or_corpus, write_corpus_table
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.errors import AudioError, CrossvoiceError
 from crossvoice.runtime.files import check_writable, replacing
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import note
 
-_CORPUS_SUFFIXES = {".csv", ".tsv", ".txt", ".scp", ".json", ".jsonl", ".gz", ".rttm"}
 _TABLE_START = rb'[^\n]*,"?simulated"?[,\n]'  # a header with the column that `_rendition` adds
 
 
@@ -50,7 +49,7 @@ def write_simulated(
     source: Path | str, out: Path, channels: Iterable[str] = CHANNELS, *, copies: int = 1, seed: int = 0
 ) -> SimulatedFiles:
     """Render an audio file or a corpus into the folder `out`, or into one file if `out` names one."""
-    originals = _read_originals(source)
+    originals = read_audio_or_corpus(source)
     renditions = simulated(originals, channels, copies=copies, seed=seed)
     paths, table = _destinations(renditions, out)
     _protect_inputs(Path(source), originals, [*paths, table or out])
@@ -81,13 +80,6 @@ def _rendition(original: Recording, channel: str, copy: int, seed: int) -> Recor
     source = Simulated(original.source, channel, seed + (copy << 64))
     suffix = f"{channel}-{copy + 1}" if copy else channel
     return replace(original, id=f"{original.id}-{suffix}", source=source, labels=labels)
-
-
-def _read_originals(source: Path | str) -> Corpus:
-    if Path(source).is_dir() or Path(source).suffix.lower() in _CORPUS_SUFFIXES:
-        return read_corpus(source)
-    file = AudioFile.parse(str(source))
-    return Corpus(file.name, (Recording(Path(file.name).name.replace(file.path.suffix, "", 1), file),))
 
 
 def _destinations(renditions: Corpus, out: Path) -> tuple[list[Path], Path | None]:

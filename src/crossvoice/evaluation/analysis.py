@@ -17,15 +17,15 @@ RESAMPLES = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class ScoredTrials:
+class KeyedScores:
     """One system's scores, and the trials that they belong to."""
 
     scores: Floats  # [trials]
     design: Design
     raw: bool = False  # known not to be likelihood ratios, so that Cllr and actual DCF are undefined
 
-    def select(self, chosen: Ints) -> "ScoredTrials":
-        return ScoredTrials(self.scores[chosen], self.design.select(chosen), self.raw)
+    def select(self, chosen: Ints) -> "KeyedScores":
+        return KeyedScores(self.scores[chosen], self.design.select(chosen), self.raw)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class SystemResults:
     """One system, pooled and cell by cell."""
 
     name: str
-    trials: ScoredTrials
+    trials: KeyedScores
     pooled: Result
     cells: Mapping[Pair, Result]
 
@@ -62,7 +62,7 @@ class Evaluation:
 
 
 def analyse(
-    systems: Mapping[str, ScoredTrials],
+    systems: Mapping[str, KeyedScores],
     *,
     cost: DetectionCost = DEFAULT_COST,
     resamples: int = RESAMPLES,
@@ -84,7 +84,7 @@ def analyse(
     return Evaluation((baseline, *compared), cost, 0 if draws is None else resamples)
 
 
-def _measure_system(name: str, trials: ScoredTrials, cost: DetectionCost, draws: Ints | None) -> SystemResults:
+def _measure_system(name: str, trials: KeyedScores, cost: DetectionCost, draws: Ints | None) -> SystemResults:
     def measure(chosen: Ints | slice) -> Result:
         scores, is_target = trials.scores[chosen], trials.design.is_target[chosen]
         rates = error_rates(scores, is_target, cost=cost)

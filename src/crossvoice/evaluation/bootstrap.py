@@ -7,6 +7,7 @@ a target trial counts as often as its speaker was drawn, and a non-target trial 
 import numpy as np
 
 from crossvoice.arrays import Bools, Floats, Ints
+from crossvoice.evaluation.hull import crossing, pool
 from crossvoice.evaluation.metrics import score_bins
 from crossvoice.runtime.compiled import kernel
 
@@ -36,29 +37,7 @@ def _resampled_eers(target_trials: Ints, nontarget_trials: Ints, bins: int, draw
             targets[target_trials[i, 0]] += drawn[target_trials[i, 1]]
         for i in range(len(nontarget_trials)):
             nontargets[nontarget_trials[i, 0]] += drawn[nontarget_trials[i, 1]] * drawn[nontarget_trials[i, 2]]
-        eers[resample] = _hull_eer(targets, nontargets)
+        corners = pool(targets, nontargets)
+        targets, nontargets = targets[:corners], nontargets[:corners]
+        eers[resample] = crossing(targets, nontargets) if targets.sum() and nontargets.sum() else _UNDEFINED
     return eers
-
-
-@kernel
-def _hull_eer(targets: Ints, nontargets: Ints) -> float:
-    """`Roc.convex_hull().eer()`, compiled. The hull grows in place at the front of the two arrays."""
-    all_targets, all_nontargets = int(targets.sum()), int(nontargets.sum())
-    if all_targets == 0 or all_nontargets == 0:
-        return _UNDEFINED
-    top = -1
-    for i in range(len(targets)):
-        pooled_targets, pooled_nontargets = targets[i], nontargets[i]
-        while top >= 0 and targets[top] * pooled_nontargets >= pooled_targets * nontargets[top]:
-            pooled_targets += targets[top]
-            pooled_nontargets += nontargets[top]
-            top -= 1
-        top += 1
-        targets[top], nontargets[top] = pooled_targets, pooled_nontargets
-    miss, false_alarm = 0.0, 1.0
-    for i in range(top + 1):
-        rise, fall = float(targets[i] / all_targets), float(nontargets[i] / all_nontargets)
-        if miss + rise >= false_alarm - fall:
-            return miss + rise * (false_alarm - miss) / (rise + fall)
-        miss, false_alarm = miss + rise, false_alarm - fall
-    return miss

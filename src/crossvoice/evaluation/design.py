@@ -19,7 +19,7 @@ MOST_CELLS = 2500
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class SideLabels:
     """The enrolment side or the test side of a trial list."""
 
     conditions: tuple[Condition, ...]
@@ -32,13 +32,13 @@ class Design:
 
     is_target: Bools  # [trials]
     speakers: Ints | None  # [2, trials]: enrolled and tested
-    enroll: Side
-    test: Side
+    enroll: SideLabels
+    test: SideLabels
 
     @staticmethod
     def of_key(is_target: Bools) -> "Design":
         """Trials of which only the key is known."""
-        side = Side((ANY_CONDITION,), np.zeros(len(is_target), np.int16))
+        side = SideLabels((ANY_CONDITION,), np.zeros(len(is_target), np.int16))
         return Design(is_target, None, side, side)
 
     def select(self, chosen: Ints) -> "Design":
@@ -93,13 +93,13 @@ def _label(recordings: Sequence[Recording], column: str) -> str:
     return "+".join(sorted({one.condition((column,)) or UNLABELLED for one in recordings})) or UNLABELLED
 
 
-def _side(members: Sequence[Sequence[Recording]], of_trial: Ints, columns: Sequence[str]) -> Side:
+def _side(members: Sequence[Sequence[Recording]], of_trial: Ints, columns: Sequence[str]) -> SideLabels:
     labelled = [tuple(_label(recordings, column) for column in columns) for recordings in members]
     if all(set(condition) == {UNLABELLED} for condition in labelled):
         labelled = [ANY_CONDITION] * len(labelled)
     conditions = sorted(set(labelled))
     index = {condition: i for i, condition in enumerate(conditions)}
-    return Side(tuple(conditions), np.array([index[one] for one in labelled], np.int32)[of_trial])
+    return SideLabels(tuple(conditions), np.array([index[one] for one in labelled], np.int32)[of_trial])
 
 
 def _speakers(trials: Trials, is_target: Bools, members: Sequence[Sequence[Recording]]) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 
 from crossvoice.arrays import Bools, Floats, Ints
 from crossvoice.errors import CrossvoiceError
+from crossvoice.evaluation.hull import crossing, pool
 
 
 @dataclass(frozen=True)
@@ -68,17 +69,12 @@ class Roc:
         return 1 - _share_below(self.nontargets)
 
     def convex_hull(self) -> "Roc":
-        """Pool adjacent bins until the share of targets rises with the score (PAV)."""
-        from scipy.optimize import isotonic_regression
-
-        trials = self.targets + self.nontargets
-        starts = isotonic_regression(self.targets / trials, weights=trials).blocks[:-1]
-        return Roc(np.add.reduceat(self.targets, starts), np.add.reduceat(self.nontargets, starts))
+        targets, nontargets = self.targets.astype(np.int64), self.nontargets.astype(np.int64)
+        corners = pool(targets, nontargets)
+        return Roc(targets[:corners], nontargets[:corners])
 
     def eer(self) -> float:
-        """Where the straight lines between thresholds meet miss rate = false-alarm rate."""
-        misses = self.miss_rates
-        return float(np.interp(0, misses - self.false_alarm_rates, misses))
+        return crossing(self.targets, self.nontargets)
 
     def cllr(self) -> float:
         """Cllr when each bin is given its own likelihood ratio, which on the hull is the minimum Cllr."""

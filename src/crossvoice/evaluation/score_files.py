@@ -9,7 +9,7 @@ from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.scores import read_keyed_scores, read_scores
 from crossvoice.corpus.trials import Trials, read_trials
 from crossvoice.errors import CrossvoiceError
-from crossvoice.evaluation.analysis import RESAMPLES, Evaluation, ScoredTrials, analyse
+from crossvoice.evaluation.analysis import RESAMPLES, Evaluation, KeyedScores, analyse
 from crossvoice.evaluation.design import Design, design_of, matched_trials
 from crossvoice.evaluation.metrics import DEFAULT_COST, DetectionCost
 from crossvoice.runtime.progress import note
@@ -48,7 +48,7 @@ def evaluate(
         raise CrossvoiceError(f"{trials} does not say which trials are targets. Give a list with its key.")
     corpora = [read_corpus(path, audio=False) if path else None for path in (enroll, test)]
     design = design_of(listed, *corpora, by=by)
-    systems = {name: ScoredTrials(read_scores(path, listed), design) for name, path in files.items()}
+    systems = {name: KeyedScores(read_scores(path, listed), design) for name, path in files.items()}
     if versus:
         systems = _split(next(iter(systems.values())), listed, corpora, *versus)
     if resamples is None:
@@ -67,14 +67,14 @@ def _system_names(paths: Sequence[Path]) -> list[str]:
     return [f"{name} ({i + 1})" if name in names[:i] else name for i, name in enumerate(names)]
 
 
-def _with_own_key(path: Path) -> ScoredTrials:
+def _with_own_key(path: Path) -> KeyedScores:
     scores, is_target = read_keyed_scores(path)
-    return ScoredTrials(scores, Design.of_key(is_target))
+    return KeyedScores(scores, Design.of_key(is_target))
 
 
 def _split(
-    whole: ScoredTrials, trials: Trials, corpora: Sequence[Corpus | None], column: str, baseline: str
-) -> dict[str, ScoredTrials]:
+    whole: KeyedScores, trials: Trials, corpora: Sequence[Corpus | None], column: str, baseline: str
+) -> dict[str, KeyedScores]:
     matched = matched_trials(design_of(trials, *corpora, by=[column]))
     if baseline not in matched:
         raise CrossvoiceError(

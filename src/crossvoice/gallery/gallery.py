@@ -156,9 +156,9 @@ class Gallery:
         self._check_model(db, model)
         if not db.execute("SELECT 1 FROM model").fetchone():
             _ = model.calibrated
-            db.execute("INSERT INTO model VALUES (?, ?)", [model.id, model_to_bytes(model)])
+            db.execute("INSERT INTO model VALUES (?, ?)", [model.id, self._storable(db, model)])
         elif model is self._given:  # the same voiceprints, perhaps under a new calibration
-            changed = db.execute("UPDATE model SET file = ?1 WHERE file != ?1", [model_to_bytes(model)]).rowcount
+            changed = db.execute("UPDATE model SET file = ?1 WHERE file != ?1", [self._storable(db, model)]).rowcount
             if changed:
                 note(f"{self.path} now uses the calibration of the model given, for every speaker in it.")
         for names in batches(list(recordings), _BATCH):
@@ -179,6 +179,15 @@ class Gallery:
                     for fingerprint, probe in recordings[name].items()
                 ),
             )
+
+    def _storable(self, db: sqlite3.Connection, model: Model) -> bytes:
+        file, limit = model_to_bytes(model), db.getlimit(sqlite3.SQLITE_LIMIT_LENGTH)
+        if len(file) > limit:
+            raise CrossvoiceError(
+                f"{model.name} takes {len(file) / 1e9:.1f} GB, and {self.path} can hold a model of {limit / 1e9:g} GB. "
+                "Train it with fewer impostors or a smaller cohort."
+            )
+        return file
 
     def _recordings(self, names: Sequence[str]) -> Recordings:
         with transaction(self.path) as db:

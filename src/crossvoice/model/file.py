@@ -16,6 +16,7 @@ from crossvoice.model.model import Model
 from crossvoice.runtime.files import check_writable, replacing
 
 FORMAT_VERSION = 1
+MOST_GIGABYTES = 8
 MODEL_START = rb'(?s).{8}\{"__metadata__":\{"crossvoice"'
 BUILT_IN = Path(__file__).with_name("built-in.safetensors")
 
@@ -46,6 +47,8 @@ def load_model(path: Path | str | None = None) -> Model:
     path = BUILT_IN if path is None else path
     if not Path(path).is_file():
         raise CrossvoiceError(f"There is no model file at {path}. Make one with `crossvoice train`.")
+    if Path(path).stat().st_size > MOST_GIGABYTES * 1e9:
+        raise CrossvoiceError(f"{path} is larger than the limit of {MOST_GIGABYTES} GB for a model. Check the path.")
     try:
         with safe_open(path, "numpy") as file:
             return _decode(
@@ -57,9 +60,10 @@ def load_model(path: Path | str | None = None) -> Model:
 
 def model_to_bytes(model: Model) -> bytes:
     tensors: dict[str, NDArray[Any]] = {}
+    names: dict[int, tuple[str, NDArray[Any]]] = {}  # by identity: an array that is used twice is stored once
 
     def store(array: NDArray[Any]) -> str:
-        name = f"{len(tensors):06}"
+        name, _ = names.setdefault(id(array), (f"{len(tensors):06}", array))
         tensors[name] = np.ascontiguousarray(array)
         return name
 

@@ -8,13 +8,13 @@ import numpy as np
 from crossvoice.arrays import Bools, Floats, Ints
 from crossvoice.corpus.text import some_of
 from crossvoice.errors import CrossvoiceError
-from crossvoice.evaluation.analysis import Evaluation, ScoredTrials, analyse
-from crossvoice.evaluation.design import Design, Side, matched_trials
+from crossvoice.evaluation.analysis import Evaluation, KeyedScores, analyse
+from crossvoice.evaluation.design import Design, SideLabels, matched_trials
 from crossvoice.study.material import Material
 from crossvoice.study.settings import Study
 
 
-class Comparison:
+class Comparisons:
     def __init__(self, study: Study, material: Material) -> None:
         self._study = study
         self._design = self._microphone_design = material.design(study.conditions)
@@ -39,25 +39,25 @@ class Comparison:
             one_cell = Design.of_key(self._design.is_target)
             self._microphone_design = replace(one_cell, speakers=self._design.speakers)
 
-    def scored(self, scores: Floats, *, raw: bool) -> ScoredTrials:
-        return ScoredTrials(scores, self._design, raw)
+    def scored(self, scores: Floats, *, raw: bool) -> KeyedScores:
+        return KeyedScores(scores, self._design, raw)
 
-    def of_systems(self, systems: Mapping[str, ScoredTrials]) -> Evaluation:
+    def of_systems(self, systems: Mapping[str, KeyedScores]) -> Evaluation:
         return self._analyse({name: each.select(self._shown) for name, each in systems.items()})
 
-    def in_condition(self, systems: Mapping[str, ScoredTrials], condition: str) -> Evaluation:
-        def has_it(side: Side) -> Bools:
+    def in_condition(self, systems: Mapping[str, KeyedScores], condition: str) -> Evaluation:
+        def has_it(side: SideLabels) -> Bools:
             return np.array(["/".join(each) == condition for each in side.conditions])[side.of_trial]
 
         chosen = self._shown[(has_it(self._design.enroll) | has_it(self._design.test))[self._shown]]
         return self._analyse({name: each.select(chosen) for name, each in systems.items()})
 
-    def of_microphones(self, system: ScoredTrials) -> Evaluation | None:
+    def of_microphones(self, system: KeyedScores) -> Evaluation | None:
         """Tables 6 to 8: each microphone on both sides of a trial, against the baseline one."""
         if self._study.microphones is None:
             return None
         whole = replace(system, design=self._microphone_design)
         return self._analyse({name: whole.select(chosen) for name, chosen in self._on_microphone.items()})
 
-    def _analyse(self, systems: Mapping[str, ScoredTrials]) -> Evaluation:
+    def _analyse(self, systems: Mapping[str, KeyedScores]) -> Evaluation:
         return analyse(systems, resamples=self._study.resamples, seed=self._study.seed)

@@ -7,9 +7,9 @@ from pathlib import Path
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.scores import read_scores
 from crossvoice.corpus.trials import write_trials
-from crossvoice.evaluation.analysis import ScoredTrials
+from crossvoice.evaluation.analysis import KeyedScores
 from crossvoice.runtime.files import check_writable
-from crossvoice.study.comparison import Comparison
+from crossvoice.study.comparison import Comparisons
 from crossvoice.study.material import Material, gather
 from crossvoice.study.plan import Plan, Run, make_plan
 from crossvoice.study.results import LeftOutResults, Point, StudyResults, SweepResults
@@ -22,14 +22,14 @@ from crossvoice.transcript.transcription import WordErrors, transcribe_corpus, w
 def conduct(study: Study, data: Path, out: Path) -> StudyResults:
     """Score and measure all that the study asks for. Its paths start from `data`; scores go to `out`."""
     material = gather(study, data)
-    plan, comparison = make_plan(study, material, data), Comparison(study, material)
+    plan, comparison = make_plan(study, material, data), Comparisons(study, material)
     protect_inputs(study, data, [out / run.file for run in plan.runs])
     if study.corpora.trials is None:
         protect_inputs(study, data, [out / "trials.txt"])
         write_trials(out / "trials.txt", material.trials)
     runner = Runner(material, out, detect=study.detect)
 
-    def scored(run: Run) -> ScoredTrials:
+    def scored(run: Run) -> KeyedScores:
         return comparison.scored(runner.scores(run), raw=not run.recipe.calibrate)
 
     # Score files come first, as they are quick to read and may be refused.

@@ -24,7 +24,7 @@ from crossvoice.runtime.records import Record
 from crossvoice.study.material import Material
 from crossvoice.study.plan import Run
 from crossvoice.study.synthesis import MeanDistance, synthesis_distance
-from crossvoice.study.trainer import Trainer
+from crossvoice.study.trainer import RunTrainer
 from crossvoice.systems.observation import VERSION
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class Detections(Record, frozen=True):
 class Runner:
     def __init__(self, material: Material, out: Path, *, detect: bool) -> None:
         self._material, self._out, self._detect = material, out, detect
-        self._trainer = Trainer()
+        self._trainer = RunTrainer()
         self._fingerprint: Callable[[Any], str | None] = cache(_fingerprint)
 
     def scores(self, run: Run) -> Floats:

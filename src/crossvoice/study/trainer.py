@@ -10,7 +10,7 @@ from crossvoice.study.plan import Run
 from crossvoice.systems.gmm_ubm import GmmSettings, GmmSystem
 
 
-class Trainer:
+class RunTrainer:
     """It keeps one model, as a cohort can take hundreds of megabytes."""
 
     def __init__(self) -> None:

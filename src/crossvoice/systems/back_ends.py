@@ -119,11 +119,11 @@ def _cross_validated(
     count = min(_FOLDS, len(voices) // 2)
     if count < 2:
         return untested
-    rows = {id(example): row for row, example in enumerate(data.examples)}
+    rows = {example: row for row, example in enumerate(data.examples)}
 
     def fold(first: int) -> _Fold:
         examples = [example for voice in voices[first::count] for example in voice][:_FOLD_RECORDINGS]
-        return _fold(vectors, np.array([rows[id(each)] for each in examples]), examples, across_sessions)
+        return _fold(vectors, np.array([rows[each] for each in examples]), examples, across_sessions)
 
     folds = list(parallel_map(fold, range(count)))
     is_target = np.concatenate([each.is_target for each in folds])

@@ -21,7 +21,6 @@ class Detector(Record, frozen=True):
 
 
 def train_detector(data: TrainingSet, front_end: FrontEnd) -> Detector:
-    profiles = np.array(list(data.mapped(lambda observation: observation.profile, front_end)))
     labels = np.array([each.condition for each in data.examples])
     speakers = numbered(each.speaker for each in data.examples)
-    return Detector(train_tempered_discriminant(profiles, labels, len(data.conditions), speakers))
+    return Detector(train_tempered_discriminant(data.profiles(front_end), labels, len(data.conditions), speakers))

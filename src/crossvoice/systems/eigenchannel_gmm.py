@@ -58,11 +58,11 @@ class EigenchannelSettings(Settings, frozen=True, kw_only=True):
         """The function returned trains the eigenchannels without some speakers."""
         detector, sample = train_detector(data, front_end), data.sample(_SESSION_RECORDINGS, seed)
         measure = partial(selected_statistics, selection=selection, ubms=ubms)
-        statistics = dict(zip(map(id, sample.examples), sample.mapped(measure, front_end, "Statistics"), strict=True))
+        statistics = dict(zip(sample.examples, sample.mapped(measure, front_end, "Statistics"), strict=True))
 
         def system(speakers: Set[str], combiner: Combiner) -> SupervectorSystem:
             voices = grouped(sample.without(speakers).examples, lambda each: each.speaker)
-            repeated = [[statistics[id(each)] for each in voice] for voice in voices if len(voice) > 1]
+            repeated = [[statistics[each] for each in voice] for voice in voices if len(voice) > 1]
             rank = min(self.eigenchannels, sum(len(voice) - 1 for voice in repeated) // 2)
             if rank < self.eigenchannels and not speakers:
                 note(f"Repeated recordings support only {rank} of the {self.eigenchannels} eigenchannels asked for.")
@@ -82,7 +82,7 @@ class EigenchannelSettings(Settings, frozen=True, kw_only=True):
                 note("Too few speakers are recorded twice to train the combiner, so the constraints weigh the same.")
                 return equal
             unheard = system({each.speaker for each in examples}, equal)
-            models = unheard.adapt([statistics[id(each)] for each in examples])
+            models = unheard.adapt([statistics[each] for each in examples])
             return train_combiner(unheard.subsystem_scores(models, models)[is_trial], is_target)
 
         equal = Combiner.equal(len(ubms))

@@ -88,10 +88,14 @@ class TotalVariability(Record, frozen=True, tag="total-variability", tag_field="
             batch = list(batch)
             if batch[0].is_stored_vector:
                 return np.concatenate([each.features for each in batch])
-            statistics = [stream_statistics(each, self.streams, self.ubms, self.frame_weight) for each in batch]
-            return joined_ivectors(self.subspaces, statistics) @ self.projection
+            return self.joined(batch) @ self.projection
 
         return np.concatenate(list(parallel_map(vectors, batches(observations, _BATCH))))
+
+    def joined(self, observations: Sequence[Observation]) -> Floats:
+        """Before the reduction."""
+        statistics = [stream_statistics(each, self.streams, self.ubms, self.frame_weight) for each in observations]
+        return joined_ivectors(self.subspaces, statistics)
 
     def facts(self) -> dict[str, object]:
         return {"streams": len(self.streams), "gaussians": [len(ubm.weights) for ubm in self.ubms]}

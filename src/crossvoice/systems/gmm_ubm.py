@@ -21,10 +21,13 @@ from crossvoice.gmm.mixture import Mixture
 from crossvoice.gmm.scoring import Frames, log_likelihood_ratios
 from crossvoice.runtime.grouping import by_key
 from crossvoice.runtime.parallel import parallel_map
+from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Record, Settings
 from crossvoice.systems.cepstral import Cepstra, train_background
 from crossvoice.systems.observation import Observation
 from crossvoice.systems.training_set import TrainingSet
+
+_MOST_COHORT_MODELS = 4000  # each is as large as the UBM's means, and all are stored in the model
 
 
 class CohortSettings(Settings, frozen=True, kw_only=True):
@@ -162,6 +165,10 @@ class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
 
 
 def _enrol_cohort(system: GmmSystem, data: TrainingSet) -> Cohort:
+    most = _MOST_COHORT_MODELS // len(data.conditions)
+    if len(speakers := data.speakers) > most:
+        note(f"The cohort is {most:,} of the {len(speakers):,} speakers of {data.name}, drawn at random.")
+        data = data.without(set(np.random.default_rng(system.seed).permutation(speakers)[most:].tolist()))
     groups = data.by_speaker_and_condition()
 
     def model_of(group: TrainingSet) -> Floats:

@@ -1,11 +1,13 @@
 """The i-vector system: total variability on our own mixtures, with no pretrained network."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import replace
 
 from crossvoice.arrays import Floats
 from crossvoice.compensation.directions import unit
@@ -14,16 +16,16 @@ from crossvoice.corpus.recording import Corpus
 from crossvoice.features.cepstra import FilterBank
 from crossvoice.gmm.em import UbmSettings, train_ubm
 from crossvoice.gmm.mixture import Mixture
-from crossvoice.gmm.subspace import Centred, Subspace, train_subspace
+from crossvoice.gmm.subspace import Centred, train_subspace
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.systems.back_ends import BackEndSettings, Embedded
 from crossvoice.systems.embedders import Stream, TotalVariability, joined_ivectors, stream_statistics
-from crossvoice.systems.observation import Observation
-from crossvoice.systems.training_set import TrainingSet
+from crossvoice.systems.training_set import Example, TrainingSet
 from crossvoice.systems.vectors import VectorSystem, train_vector_system
 
 _RECORDINGS_PER_GAUSSIAN = 8  # the background models learn from a sample this large
+_HELD_RECORDINGS = 6000  # and the subspaces from one this large, at about 170 KB each
 _BATCH = 128
 
 
@@ -61,50 +63,58 @@ class IvectorSettings(BackEndSettings, frozen=True, kw_only=True, tag="ivector",
         sample = data.having([data.examples[i] for i in chosen[: _RECORDINGS_PER_GAUSSIAN * self.ubm.components]])
         observations = sample.observations(front_end)
         ubms = tuple(train_ubm(Lazy(stream.of, observations), self.ubm, seed).mixture for stream in self.streams)
-        own = self._measure(data, ubms)
-        others = own if cohort is data else self._measure(cohort, ubms)
+        own = self._measure(data, ubms, seed)
+        others = own if cohort is data else self._measure(cohort, ubms, seed)
 
         def fit(speakers: Set[str], like: VectorSystem | None = None) -> VectorSystem:
             kept = own.without(speakers)
             subspaces = tuple(
-                train_subspace([each[i] for each in kept.statistics], self.rank, self.iterations, seed)
+                train_subspace([each[i] for each in kept.statistics.values()], self.rank, self.iterations, seed)
                 for i in range(len(self.streams))
             )
-            joined = kept.ivectors(subspaces)
+            extractor = TotalVariability(front_end, self.streams, ubms, self.frame_weight, subspaces, np.empty((0, 0)))
+            joined = kept.ivectors(extractor)
             projection = _principal_axes(joined, kept.data, self.dimensions)
             embedded = cohort_embedded = Embedded(kept.data, unit(joined @ projection), kept.profiles)
             if others is not own:
                 rest = others.without(speakers)
-                cohort_embedded = Embedded(rest.data, unit(rest.ivectors(subspaces) @ projection), rest.profiles)
-            embedder = TotalVariability(front_end, self.streams, ubms, self.frame_weight, subspaces, projection)
+                cohort_embedded = Embedded(rest.data, unit(rest.ivectors(extractor) @ projection), rest.profiles)
+            embedder = replace(extractor, projection=projection)
             return train_vector_system(self, embedder, embedded, cohort_embedded, seed, like)
 
         whole = fit(frozenset())
         return lambda speakers: fit(speakers, like=whole) if speakers else whole
 
-    def _measure(self, data: TrainingSet, ubms: Sequence[Mixture]) -> "_Measured":
-        def measure(observation: Observation) -> tuple[list[Centred], Floats]:
-            return stream_statistics(observation, self.streams, ubms, self.frame_weight), observation.profile
-
-        statistics, profiles = zip(*data.mapped(measure, self.features, "Statistics"), strict=True)
-        return _Measured(data, statistics, np.array(profiles))
+    def _measure(self, data: TrainingSet, ubms: Sequence[Mixture], seed: int) -> "_Measured":
+        measure = partial(stream_statistics, streams=self.streams, ubms=ubms, frame_weight=self.frame_weight)
+        sample = data.sample(_HELD_RECORDINGS, seed)
+        held = dict(zip(sample.examples, sample.mapped(measure, self.features, "Statistics"), strict=True))
+        return _Measured(data, held, data.profiles(self.features))
 
 
 @dataclass(frozen=True)
 class _Measured:
-    """A training set with each example's statistics in every stream."""
+    """A training set, with the statistics in every stream of as many examples as are worth holding."""
 
     data: TrainingSet
-    statistics: Sequence[Sequence[Centred]]
+    statistics: Mapping[Example, Sequence[Centred]]
     profiles: Floats
 
     def without(self, speakers: Set[str]) -> "_Measured":
-        kept = [i for i, each in enumerate(self.data.examples) if each.speaker not in speakers]
-        return _Measured(self.data.without(speakers), [self.statistics[i] for i in kept], self.profiles[kept])
+        kept = [each.speaker not in speakers for each in self.data.examples]
+        statistics = {each: held for each, held in self.statistics.items() if each.speaker not in speakers}
+        return _Measured(self.data.without(speakers), statistics, self.profiles[kept])
 
-    def ivectors(self, subspaces: Sequence[Subspace]) -> Floats:
-        parts = parallel_map(lambda batch: joined_ivectors(subspaces, batch), batches(self.statistics, _BATCH))
-        return np.concatenate(list(parts))
+    def ivectors(self, extractor: TotalVariability) -> Floats:
+        """Joined, but not yet reduced. Examples whose statistics are not held are read again."""
+        held = batches(list(self.statistics.values()), _BATCH)
+        rest = self.data.having([each for each in self.data.examples if each not in self.statistics])
+        parts = [
+            *parallel_map(partial(joined_ivectors, extractor.subspaces), held),
+            *parallel_map(extractor.joined, batches(rest.observations(extractor.front_end), _BATCH), anywhere=True),
+        ]
+        rows = {each: row for row, each in enumerate([*self.statistics, *rest.examples])}
+        return np.concatenate(parts)[[rows[each] for each in self.data.examples]]
 
 
 def _principal_axes(vectors: Floats, data: TrainingSet, count: int) -> Floats:

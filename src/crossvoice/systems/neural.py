@@ -6,12 +6,14 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
+from crossvoice.arrays import Floats
 from crossvoice.compensation.directions import unit
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.vectors import origin_of
 from crossvoice.features.encoder import DEFAULT_ENCODER, Encoder, Family, open_encoder
 from crossvoice.systems.back_ends import BackEndSettings, Embedded
 from crossvoice.systems.embedders import Elsewhere, WindowMean
+from crossvoice.systems.observation import Observation
 from crossvoice.systems.training_set import TrainingSet
 from crossvoice.systems.vectors import VectorSystem, train_vector_system
 
@@ -35,10 +37,11 @@ class NeuralSettings(BackEndSettings, frozen=True, kw_only=True, tag="neural", t
         embedder = WindowMean(front_end)
 
         def embedded(examples: TrainingSet) -> Embedded:
-            observations = list(examples.observations(front_end))
-            return Embedded(
-                examples, unit(embedder.embed(observations)), np.array([each.profile for each in observations])
-            )
+            def measure(observation: Observation) -> tuple[Floats, Floats]:
+                return embedder.embed([observation])[0], observation.profile
+
+            vectors, profiles = map(np.array, zip(*examples.mapped(measure, front_end), strict=True))
+            return Embedded(examples, unit(vectors), profiles)
 
         own = embedded(data)
         others = own if cohort is data else embedded(cohort)

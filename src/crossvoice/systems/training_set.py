@@ -27,7 +27,7 @@ _MOST_SPEAKERS = 128
 _MOST_TAKES = 6  # of one speaker
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Example:
     """A recording that is known to hold speech."""
 
@@ -70,6 +70,10 @@ class TrainingSet:
     def mapped(self, measure: Callable[[Observation], T], front_end: FrontEnd, label: str | None = None) -> Iterator[T]:
         """`measure` of each example's observation, in parallel."""
         return parallel_map(lambda example: measure(observe(example, front_end)), self.examples, label, anywhere=True)
+
+    def profiles(self, front_end: FrontEnd) -> Floats:
+        """[examples, ...] how each sounds."""
+        return np.array(list(self.mapped(attrgetter("profile"), front_end)))
 
     def sample(self, most: int, seed: int) -> "TrainingSet":
         """At most so many examples, drawn speaker by speaker so that each keeps several."""

@@ -1,13 +1,8 @@
-"""The GMM code beside Kaldi's, on the same cores and features.
+"""The GMM code beside Kaldi's, on the same cores and features."""
 
-python benchmarks/gmm_speed.py BENCHMARK KALDI_BIN
-"""
-
-import os
 import re
-import sys
+from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import kaldiio
 import msgspec
@@ -19,15 +14,13 @@ import crossvoice
 from crossvoice.audio.file import AudioFile
 from crossvoice.compensation.synthesis import Cohort
 from crossvoice.features.cepstra import Mfcc
-from crossvoice.gmm.em import total_statistics
+from crossvoice.gmm.em import UbmSettings, total_statistics, train_ubm
 from crossvoice.gmm.scoring import Frames, log_likelihood_ratios
+from crossvoice.gmm.subspace import Centred, Subspace, train_subspace
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.systems.gmm_ubm import GmmProbe
 from crossvoice.systems.observation import observe
-
-SPEECH, KALDI = (Path(each).resolve() for each in sys.argv[1:3])
-HANDSET = SPEECH / "handset"
 
 
 def write_mixture(path, ubm, offsets=0.0):
@@ -43,21 +36,37 @@ def write_mixture(path, ubm, offsets=0.0):
         file.write(b"</DiagGMM> ")
 
 
+def write_models(ubm, models):
+    for number, offsets in enumerate(models):
+        write_mixture(f"model{number}", ubm, offsets)
+        yield f"model{number}"
+
+
 def write_features(name, recordings):
     kaldiio.save_ark(f"{name}.ark", {f"{i:05}": each for i, each in enumerate(recordings)}, scp=f"{name}.scp")
 
 
-def cold_training():
-    command = "train", HANDSET / "train.csv", "--system", "cohort-sms", "--out", "model"
-    seconds, memory = metered(CROSSVOICE, *command)
+@cache
+def prepared(speech):
+    """`cohort-sms` trained on `handset`, its trials, and the observations of their tests."""
+    seconds, memory = metered(
+        CROSSVOICE, "train", speech / "handset/train.csv", "--system", "cohort-sms", "--out", "sms"
+    )
     show("train cohort-sms on handset, cold cache", seconds, remark=f"{memory:.2f} GB")
+    system = crossvoice.load_model("sms").recognisers[0].trained
+    write_mixture("ubm", system.ubms.adapted[0])
+    trials = crossvoice.read_trials(speech / "handset/trials.txt")
+    tests = crossvoice.read_corpus(speech / "handset/test.csv").locate(trials.test_ids)
+    return system, trials, [observe(each, system.front_end) for each in tests]
 
 
-def em_statistics(ubm, recordings):
+def em_statistics(setting):
+    system, _, tests = prepared(setting.speech)
+    ubm, recordings = system.ubms.adapted[0], [each.features for each in tests]
     for job in range(CORES):
         write_features(f"em{job}", recordings[job::CORES])
     commands = [
-        (KALDI / "gmm-global-acc-stats", "--binary=false", "ubm", f"ark:em{job}.ark", f"{job}.acc")
+        (setting.kaldi / "gmm-global-acc-stats", "--binary=false", "ubm", f"ark:em{job}.ark", f"{job}.acc")
         for job in range(CORES)
     ]
 
@@ -72,13 +81,14 @@ def em_statistics(ubm, recordings):
     show(f"EM statistics, {counts.sum():,.0f} frames", seconds, peer, f"counts within {100 * gap:.2f} %")
 
 
-def scoring(ubm, models, recordings):
+def scoring(setting):
+    system, _, tests = prepared(setting.speech)
+    ubm, models = system.ubms.adapted[0], list(system.cohort.offsets[:800:2])
+    recordings = [each.features for each in tests[:100]]
     write_features("tests", recordings)
-    run(KALDI / "gmm-gselect", "--n=5", "ubm", "ark:tests.ark", "ark:tests.top")
-    for number, offsets in enumerate(models):
-        write_mixture(f"model{number}", ubm, offsets)
-    names = ["ubm", *(f"model{number}" for number in range(len(models)))]
-    likes = KALDI / "gmm-global-get-frame-likes", "--average=true", "--gselect=ark,s,cs:tests.top"
+    run(setting.kaldi / "gmm-gselect", "--n=5", "ubm", "ark:tests.ark", "ark:tests.top")
+    names = ["ubm", *write_models(ubm, models)]
+    likes = setting.kaldi / "gmm-global-get-frame-likes", "--average=true", "--gselect=ark,s,cs:tests.top"
     commands = [(*likes, name, "ark:tests.ark", f"ark,t:{name}.likes") for name in names]
 
     def ours():
@@ -98,9 +108,9 @@ def scoring(ubm, models, recordings):
     )
 
 
-def cepstra():
+def cepstra(setting):
     files = []
-    for number, source in enumerate(sorted((SPEECH / "audio" / "mic").iterdir())[::3]):
+    for number, source in enumerate(sorted((setting.speech / "audio" / "mic").iterdir())[::3]):
         files.append(f"{number}.wav")
         soundfile.write(files[-1], *soundfile.read(source, dtype="int16"))
     for job in range(CORES):
@@ -109,7 +119,8 @@ def cepstra():
     options = "--dither=0 --frame-length=20 --num-mel-bins=24 --low-freq=200 --high-freq=7600 --num-ceps=17"
     options = [*options.split(), "--use-energy=false", "--cepstral-lifter=0"]
     commands = [
-        (KALDI / "compute-mfcc-feats", *options, f"scp:wav{job}.scp", f"ark:mfcc{job}.ark") for job in range(CORES)
+        (setting.kaldi / "compute-mfcc-feats", *options, f"scp:wav{job}.scp", f"ark:mfcc{job}.ark")
+        for job in range(CORES)
     ]
 
     def ours():
@@ -125,24 +136,36 @@ def cepstra():
     show(f"MFCC, {hours:.1f} hours of 16 kHz WAV, file to file", seconds, peer, f"mean difference {gap:.0e}")
 
 
-def whole_score_run(trials, tests):
+def whole_score_run(setting):
     """Kaldi is given the features, the top components and the models; crossvoice starts from audio."""
-    write_features("all", tests)
-    run(KALDI / "gmm-gselect", "--n=5", "ubm", "ark:all.ark", "ark:all.top")
+    system, trials, tests = prepared(setting.speech)
+    write_features("all", [each.features for each in tests])
+    run(setting.kaldi / "gmm-gselect", "--n=5", "ubm", "ark:all.ark", "ark:all.top")
     lines, commands = Path("all.scp").read_text().splitlines(keepends=True), []
-    for number in range(len(trials.enroll_ids)):
+    for number, model in enumerate(
+        write_models(system.ubms.adapted[0], system.cohort.offsets[: len(trials.enroll_ids)])
+    ):
         Path(f"{number}.scp").write_text("".join(lines[t] for t in np.sort(trials.test[trials.enroll == number])))
-        likes = KALDI / "gmm-global-get-frame-likes", "--average=true", "--gselect=ark,s,cs:all.top"
-        commands.append((*likes, f"model{number}", f"scp:{number}.scp", f"ark:{number}.out"))
+        likes = setting.kaldi / "gmm-global-get-frame-likes", "--average=true", "--gselect=ark,s,cs:all.top"
+        commands.append((*likes, model, f"scp:{number}.scp", f"ark:{number}.out"))
     peer, _ = timed(lambda: side_by_side(commands))
-    files = ("--enroll", HANDSET / "enroll.csv", "--test", HANDSET / "test.csv", "--trials", HANDSET / "trials.txt")
-    command = CROSSVOICE, "score", "--model", "model", *files, "--detect", "--out", "scores.txt"
+    files = (
+        "--enroll",
+        setting.speech / "handset/enroll.csv",
+        "--test",
+        setting.speech / "handset/test.csv",
+        "--trials",
+        setting.speech / "handset/trials.txt",
+    )
+    command = CROSSVOICE, "score", "--model", "sms", *files, "--detect", "--out", "scores.txt"
     seconds, memory = min(metered(*command, CROSSVOICE_CACHE=f"empty{attempt}") for attempt in range(2))
     show(f"score cohort-sms, {len(trials):,} trials, audio to file", seconds, peer, f"{memory:.2f} GB")
 
 
-def papers_experiment(system, probes):
+def papers_experiment(setting):
     """484 cohort speakers in two channels, 400 enrolments of 45 s and 1,500 tests of 16 s, cut from real frames."""
+    system, _, observations = prepared(setting.speech)
+    probes = system.probe(observations, [None] * len(observations))
     channels = [np.concatenate([each.frames for each in probes if each.conditions[k]]) for k in range(2)]
     rng = np.random.default_rng(0)
 
@@ -163,23 +186,48 @@ def papers_experiment(system, probes):
     show("the paper's 600,000 trials, from features", timed(experiment)[0])
 
 
-def main():
-    cold_training()
-    system = crossvoice.load_model("model").recognisers[0].trained
-    ubm, trials = system.ubms.adapted[0], crossvoice.read_trials(HANDSET / "trials.txt")
-    write_mixture("ubm", ubm)
-    recordings = crossvoice.read_corpus(HANDSET / "test.csv").locate(trials.test_ids)
-    observations = [observe(each, system.front_end) for each in recordings]
-    tests = [each.features for each in observations]
-    em_statistics(ubm, tests)
-    scoring(ubm, list(system.cohort.offsets[:800:2]), tests[:100])
-    cepstra()
-    whole_score_run(trials, tests)
-    papers_experiment(system, system.probe(observations, [None] * len(tests)))
+def ivectors(setting):
+    """From features and one mixture to an extractor after two passes, and then to an i-vector of each recording."""
+    recordings = [each.features for each in prepared(setting.speech)[2]]
+    for job in range(CORES):
+        write_features(f"iv{job}", recordings[job::CORES])
+    for components, rank in ((192, 120), (512, 200)):
+        _ivectors_of_size(
+            setting.kaldi, recordings, train_ubm(recordings, UbmSettings(components=components), 0).mixture, rank
+        )
 
 
-if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
-        os.chdir(folder)
-        os.environ["CROSSVOICE_CACHE"] = str(Path("cache").resolve())
-        main()
+def _ivectors_of_size(kaldi, recordings, ubm, rank):
+    write_mixture("diagonal", ubm)
+    jobs, size = range(CORES), f"{len(ubm.weights)} x {rank}"
+
+    def statistics():
+        return list(parallel_map(lambda frames: Centred.of(ubm, frames), recordings))
+
+    def kaldi_posteriors():
+        post = kaldi / "gmm-global-get-post", "--n=20", "--min-post=0.025", "diagonal"
+        side_by_side([(*post, f"ark:iv{job}.ark", f"ark:post{job}") for job in jobs])
+
+    def kaldi_training():
+        run(kaldi / "gmm-global-to-fgmm", "diagonal", "full")
+        run(kaldi / "ivector-extractor-init", f"--ivector-dim={rank}", "--use-weights=false", "full", "extractor")
+        kaldi_posteriors()
+        accumulate = kaldi / "ivector-extractor-acc-stats", "--update-variances=false", "--compute-auxf=false"
+        for _ in range(2):
+            side_by_side([(*accumulate, "extractor", f"ark:iv{j}.ark", f"ark:post{j}", f"sums{j}") for j in jobs])
+            run(kaldi / "ivector-extractor-sum-accs", *(f"sums{job}" for job in jobs), "sums")
+            estimate = kaldi / "ivector-extractor-est", f"--num-threads={CORES}"
+            run(*estimate, "extractor", "sums", "extractor", OPENBLAS_NUM_THREADS="1")
+
+    def kaldi_extraction():
+        kaldi_posteriors()
+        extract = kaldi / "ivector-extract", "--compute-objf-change=false", "extractor"
+        side_by_side([(*extract, f"ark:iv{job}.ark", f"ark:post{job}", f"ark:vectors{job}") for job in jobs])
+
+    seconds, subspace = timed(lambda: train_subspace(statistics(), rank, 2, 0), 2)
+    show(f"i-vector training, {size}, {len(recordings)} recordings", seconds, timed(kaldi_training)[0])
+    seconds, _ = timed(lambda: list(parallel_map(Subspace(subspace.loadings).factors, batches(statistics(), 64))), 2)
+    show(f"i-vector extraction, {size}", seconds, timed(kaldi_extraction)[0])
+
+
+JOBS = em_statistics, scoring, cepstra, whole_score_run, papers_experiment, ivectors

@@ -1,6 +1,6 @@
 """The peer: embed audio files with sherpa-onnx, and print the cosine of the first two.
 
-python benchmarks/sherpa_embed.py ENCODER THREADS FILE...
+python benchmarks/speed/sherpa_embed.py ENCODER THREADS FILE...
 """
 
 import os

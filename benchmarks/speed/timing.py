@@ -11,6 +11,7 @@ from crossvoice.runtime.parallel import worker_count
 
 CORES = worker_count()
 CROSSVOICE = Path(sys.executable).with_name("crossvoice")
+SHERPA = sys.executable, Path(__file__).resolve().with_name("sherpa_embed.py")
 
 # Runs a command and prints its peak memory. A child would otherwise start from this process's own peak.
 _METER = (

@@ -1,6 +1,6 @@
 """The peer: Kaldi's PLDA on our embeddings, as its VoxCeleb recipe runs it but without LDA.
 
-python benchmarks/kaldi_plda.py PROTOCOL KALDI_BIN ENCODER SCORES
+python benchmarks/speed/kaldi_plda.py PROTOCOL KALDI_BIN ENCODER SCORES
 """
 
 import sys
