@@ -1,32 +1,95 @@
-"""The Python examples of the manual, run on small files that have the names they use."""
+"""The manual's examples, run page by page on small files that have the names they use."""
 
 import re
+import shlex
 import shutil
+import tomllib
 from pathlib import Path
 
+import kaldiio
+import msgspec
+import numpy as np
 import pytest
+import soundfile
+from tiny_encoder import write_encoder
+from typer.testing import CliRunner
 
+import crossvoice
+from crossvoice.cli import app
 from crossvoice.demo.story import CLIPS
+from crossvoice.model.file import BUILT_IN
+from crossvoice.systems.catalogue import NAMED
 
 ROOT = Path(__file__).parents[1]
+PAGES = {
+    page.name: re.findall(r"```(sh|python|toml)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+}
+RUNNABLE = [name for name, blocks in PAGES.items() if any("crossvoice" in text for _, text in blocks)]
 
 
-@pytest.mark.parametrize(
-    ("page", "printed", "written"),
-    [("README.md", "accept", None), ("docs/comparing.md", "ana", "voices.db"), ("docs/recipes.md", "", "scores.txt")],
-)
-def test_the_example_runs(page, printed, written, protocol, tmp_path, monkeypatch, capsys):
-    shutil.copytree(protocol.train.parent, tmp_path, dirs_exist_ok=True)
-    shutil.copy(CLIPS / "john-enroll.opus", tmp_path / "known.m4a")
-    shutil.copy(CLIPS / "john-test.opus", tmp_path / "call.wav")
+@pytest.fixture(scope="module")
+def files(protocol, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual")
+    shutil.copytree(protocol.train.parent, folder, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    for name, part in {"train": "train", "enroll": "enroll", "test": "test", "mine": "test", "clean": "test"}.items():
+        table = getattr(protocol, part).read_text().replace(",mic,", ",landline,").replace(",phone,", ",mobile,")
+        (folder / f"{name}.csv").write_text(table)
+    shutil.copy(folder / "test.csv", folder / "evaluation.csv")
+    shutil.copy(CLIPS / "john-enroll.opus", folder / "known.m4a")
+    speech = crossvoice.read_corpus(CLIPS / "clips.csv").locate(["john-test.opus"])[0].source.read().samples
+    soundfile.write(folder / "call.wav", np.resize(speech, 41 * 16000)[:, None] * [0, 1], 16000)
+    write_encoder(folder / "campplus.onnx")
+
+    train = crossvoice.read_corpus(protocol.train)
+    for each in train:
+        if each.id.endswith("mic") and int(each.speaker[1:]) < 12:
+            for part in ("train-clean-100", "dev-clean"):
+                (chapter := folder / "LibriSpeech" / part / each.speaker / each.id).mkdir(parents=True)
+                shutil.copy(each.source.path, chapter)
+    rng = np.random.default_rng(0)
+    (folder / "data/train").mkdir(parents=True)
+    (folder / "data/train/utt2spk").write_text("".join(f"{each.id} {each.speaker}\n" for each in train))
+    vectors = {each.id: rng.standard_normal(8, np.float32) for each in train}
+    kaldiio.save_ark(str(folder / "xvector.ark"), vectors, scp=str(folder / "xvector.scp"))
+    shutil.copy(BUILT_IN, folder / "model.safetensors")
+    trials = [line.split() for line in protocol.trials.read_text().splitlines()]
+    for name in ("scores", "old", "new", "keyed"):
+        lines = (f"{a} {b} {rng.normal(key == 'target')} {key if name == 'keyed' else ''}" for a, b, key in trials)
+        (folder / f"{name}.txt").write_text("\n".join(map(str.strip, lines)))
+    return folder
+
+
+@pytest.mark.parametrize("page", RUNNABLE)
+def test_the_examples_run(page, files, tmp_path, monkeypatch):
+    shutil.copytree(files, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
-    exec(example, {})
-    assert printed in capsys.readouterr().out
-    assert written is None or (tmp_path / written).stat().st_size
+    monkeypatch.setenv("CROSSVOICE_GALLERY", "default.db")
+    monkeypatch.setitem(NAMED, "neural", msgspec.structs.replace(NAMED["neural"], encoder="campplus.onnx"))
+    for name in ("gmm-ubm", "cohort-sms"):
+        monkeypatch.setitem(NAMED, name, crossvoice.make_recipe(name, {"ubm": {"components": 8}}).systems[name])
+    for language, text in PAGES[page]:
+        if language == "python":
+            exec(text, {"array": np.random.default_rng(0).normal(size=44100)})
+        elif text.startswith("# study.toml"):
+            Path("study.toml").write_text(text)
+        elif language == "toml":
+            crossvoice.make_recipe("cohort-sms", tomllib.loads(text))
+        for line in re.findall(r"^crossvoice (.*)", text.replace("\\\n", ""), re.MULTILINE):
+            arguments = shlex.split(re.sub(r"--scheduler \S+", "", line), comments=True)  # the cluster has its own test
+            result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+            assert result.exit_code == 0, line
+            assert result.stdout
 
 
 def test_links_between_pages_lead_somewhere():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_files_that_the_manual_names_exist():
+    for page in ROOT.glob("docs/*.md"):
+        for name in re.findall(r"`(\w+/[\w/-]+\.(?:py|toml))`", page.read_text(encoding="utf-8")):
+            assert (ROOT / name).exists() or (ROOT / "src/crossvoice" / name).exists(), f"{page.name}: {name}"

@@ -19,7 +19,7 @@ from crossvoice.gmm.scoring import Frames, log_likelihood_ratios
 from crossvoice.gmm.subspace import Centred, Subspace, train_subspace
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, parallel_map
-from crossvoice.systems.gmm_ubm import GmmProbe
+from crossvoice.systems.gmm_ubm.system import GmmProbe
 from crossvoice.systems.observation import observe
 
 

@@ -10,7 +10,7 @@ from crossvoice.corpus.recording import Corpus
 from crossvoice.demo.story import CLIPS
 from crossvoice.evaluation.metrics import cllr, eer
 from crossvoice.runtime.cache import the_cache
-from crossvoice.systems.ngrams import train_phrases
+from crossvoice.systems.svm.ngrams import train_phrases
 
 VOCABULARY = [a + b for a in "bdfgklmnprst" for b in ("a", "e", "i", "o", "u")]
 

@@ -8,8 +8,9 @@ import pytest
 import crossvoice
 from crossvoice.corpus.recording import Corpus, NoAudio, Recording
 from crossvoice.evaluation.metrics import cllr, eer
-from crossvoice.systems import gmm_ubm, ivector
 from crossvoice.systems.catalogue import NAMED
+from crossvoice.systems.embedding import ivector
+from crossvoice.systems.gmm_ubm import system as gmm_ubm
 
 
 @pytest.mark.parametrize("system", [*(name for name in NAMED if name != "word-ngram"), "ubm-sms+ivector"])

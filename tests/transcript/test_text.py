@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossvoice.corpus.recording import NoAudio, Recording
-from crossvoice.systems.selections import CONSTRAINTS
+from crossvoice.systems.eigenchannel.selections import CONSTRAINTS
 from crossvoice.transcript.record import PHONES, VOWELS, AlignedWord, Phone, Transcript, spread_evenly
 from crossvoice.transcript.stretches import LONGEST_SECONDS, stretches
 from crossvoice.transcript.syllables import syllable_starts

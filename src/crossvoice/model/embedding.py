@@ -8,8 +8,8 @@ from crossvoice.corpus.vectors import ORIGIN_LABEL, StoredVector
 from crossvoice.errors import CrossvoiceError
 from crossvoice.model.file import ModelOrPath, model_of
 from crossvoice.runtime.failures import attempted, report_unusable
-from crossvoice.systems.embedders import Embedder, WindowMean
-from crossvoice.systems.neural import NeuralSettings
+from crossvoice.systems.embedding.embedders import Embedder, WindowMean
+from crossvoice.systems.embedding.neural import NeuralSettings
 from crossvoice.systems.observation import observe
 
 

@@ -15,9 +15,9 @@ from crossvoice.model.familiarity import UNFAMILIAR, Familiarity
 from crossvoice.model.recogniser import Enrolment, Recogniser
 from crossvoice.runtime.records import Record
 from crossvoice.systems.catalogue import AnyProbe
-from crossvoice.systems.embedders import Embedder
+from crossvoice.systems.embedding.embedders import Embedder
+from crossvoice.systems.embedding.system import VectorSystem
 from crossvoice.systems.observation import FrontEnd, Observation
-from crossvoice.systems.vectors import VectorSystem
 
 
 class TrainingSummary(Record, frozen=True):

@@ -16,7 +16,7 @@ from crossvoice.runtime.failures import report_unusable
 from crossvoice.runtime.parallel import batches
 from crossvoice.runtime.records import Record
 from crossvoice.study.corpora import whole_takes
-from crossvoice.systems.gmm_ubm import GmmSettings, GmmSystem, GmmVoiceprint
+from crossvoice.systems.gmm_ubm.system import GmmSettings, GmmSystem, GmmVoiceprint
 
 _MODELS_AT_ONCE = 512
 

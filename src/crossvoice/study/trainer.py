@@ -7,7 +7,7 @@ from crossvoice.model.model import Model
 from crossvoice.model.recipe import Recipe
 from crossvoice.model.training import train_model
 from crossvoice.study.plan import Run
-from crossvoice.systems.gmm_ubm import GmmSettings, GmmSystem
+from crossvoice.systems.gmm_ubm.system import GmmSettings, GmmSystem
 
 
 class RunTrainer:

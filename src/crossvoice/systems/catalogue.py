@@ -4,13 +4,14 @@ from collections.abc import Mapping
 
 from crossvoice.compensation.directions import VectorProbe
 from crossvoice.compensation.score_normalisation import NormalisationSettings
-from crossvoice.systems.eigenchannel_gmm import ConstrainedSettings, SriGmmSettings
-from crossvoice.systems.gmm_ubm import GmmProbe, GmmSettings, GmmSystem, GmmVoiceprint
-from crossvoice.systems.ivector import IvectorSettings
-from crossvoice.systems.neural import NeuralSettings
-from crossvoice.systems.supervectors import SupervectorProbe, SupervectorSystem, SupervectorVoiceprint
-from crossvoice.systems.support_vectors import MllrSettings, NgramSettings, SvmProbe, SvmSystem, SvmVoiceprint
-from crossvoice.systems.vectors import VectorSystem, VectorVoiceprint
+from crossvoice.systems.eigenchannel.system import SupervectorProbe, SupervectorSystem, SupervectorVoiceprint
+from crossvoice.systems.eigenchannel.training import ConstrainedSettings, SriGmmSettings
+from crossvoice.systems.embedding.ivector import IvectorSettings
+from crossvoice.systems.embedding.neural import NeuralSettings
+from crossvoice.systems.embedding.system import VectorSystem, VectorVoiceprint
+from crossvoice.systems.gmm_ubm.system import GmmProbe, GmmSettings, GmmSystem, GmmVoiceprint
+from crossvoice.systems.svm.system import SvmProbe, SvmSystem, SvmVoiceprint
+from crossvoice.systems.svm.training import MllrSettings, NgramSettings
 
 AnySettings = (
     GmmSettings | SriGmmSettings | ConstrainedSettings | MllrSettings | NgramSettings | IvectorSettings | NeuralSettings

@@ -1,33 +1,32 @@
-"""The two SVM systems of Graciarena et al.: a long vector of each recording, ranked, and a machine for each speaker."""
+"""Training the MLLR-SVM (section 3.3) and the word N-gram system (3.4) of Graciarena et al."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Set
 from functools import partial
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
-from crossvoice.arrays import Floats
 from crossvoice.compensation.nap import nuisance_directions, project_out
-from crossvoice.compensation.ranks import RankTable, train_ranks
+from crossvoice.compensation.ranks import train_ranks
 from crossvoice.compensation.rows import Rows
 from crossvoice.compensation.score_normalisation import NormalisationSettings
 from crossvoice.compensation.svm import Background
 from crossvoice.corpus.recording import Corpus
 from crossvoice.features.cepstra import FilterBank
 from crossvoice.runtime.grouping import numbered
-from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import note
-from crossvoice.runtime.records import Record, Settings
-from crossvoice.systems.detector import Detector, train_detector
-from crossvoice.systems.mllr import AcousticSettings, Transforms, train_transforms
-from crossvoice.systems.ngrams import Phrases, train_phrases
-from crossvoice.systems.observation import Observation, Transcribed
+from crossvoice.runtime.records import Settings
+from crossvoice.systems.detector import train_detector
+from crossvoice.systems.observation import Transcribed
+from crossvoice.systems.svm.mllr import AcousticSettings, Transforms, train_transforms
+from crossvoice.systems.svm.ngrams import train_phrases
+from crossvoice.systems.svm.system import SvmSystem
 from crossvoice.systems.training_set import TrainingSet
 from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
 from crossvoice.transcript.transcriber import Transcriber
 
-Fit = Callable[[Set[str]], "SvmSystem"]
+Fit = Callable[[Set[str]], SvmSystem]
 
 
 class SvmSettings(Settings, frozen=True, kw_only=True):
@@ -95,54 +94,3 @@ class NgramSettings(SvmSettings, frozen=True, kw_only=True, tag="ngram", tag_fie
             return SvmSystem(front_end, detector, phrases, ranks, None, background)
 
         return without
-
-
-class SvmProbe(Record, frozen=True, tag="svm", tag_field="kind"):
-    vector: Rows  # one row
-    conditions: Floats  # [conditions] probabilities
-
-
-class SvmVoiceprint(Record, frozen=True, tag="svm", tag_field="kind"):
-    weights: Floats  # [features]
-    bias: float
-
-
-class SvmSystem(Record, frozen=True, tag="svm", tag_field="kind"):
-    front_end: Transcribed
-    detector: Detector
-    vectoriser: Transforms | Phrases
-    ranks: RankTable
-    nuisance: Floats | None  # [directions, features]; None for sparse vectors, which a projection would fill
-    background: Background
-
-    block_size: ClassVar[int] = 256
-
-    def probe(self, observations: Sequence[Observation], conditions: Sequence[int | None]) -> list[SvmProbe]:
-        def probe_of(i: int) -> SvmProbe:
-            observation = observations[i]
-            vector = self.ranks.normalised(self.vectoriser.vector(observation))
-            if self.nuisance is not None:
-                vector = Rows.dense(project_out(vector.matrix - np.float32(0.5), self.nuisance))
-            return SvmProbe(vector, self.detector.conditions(observation, conditions[i]))
-
-        return list(parallel_map(probe_of, range(len(observations))))
-
-    def enrol(self, groups: Sequence[Sequence[SvmProbe]], speakers: Sequence[str | None]) -> list[SvmVoiceprint]:
-        def machine(i: int) -> SvmVoiceprint:
-            return SvmVoiceprint(
-                *self.background.separate(Rows.joined([each.vector for each in groups[i]]), speakers[i])
-            )
-
-        return list(parallel_map(machine, range(len(groups))))
-
-    def score(self, voiceprints: Sequence[SvmVoiceprint], probes: Sequence[SvmProbe]) -> Floats:
-        tests, weights = (
-            Rows.joined([probe.vector for probe in probes]),
-            np.array([each.weights for each in voiceprints]),
-        )
-        return np.asarray((tests.matrix @ weights.T + [each.bias for each in voiceprints]).T)
-
-    def facts(self) -> dict[str, object]:
-        facts = {**self.vectoriser.facts(), "features": self.background.vectors.width}
-        nuisance = {} if self.nuisance is None else {"nuisance_directions": len(self.nuisance)}
-        return {**facts, **nuisance, "background_recordings": len(self.background.speakers)}

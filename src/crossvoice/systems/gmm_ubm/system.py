@@ -23,7 +23,7 @@ from crossvoice.runtime.grouping import by_key
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Record, Settings
-from crossvoice.systems.cepstral import Cepstra, train_background
+from crossvoice.systems.gmm_ubm.background import Cepstra, train_background
 from crossvoice.systems.observation import Observation
 from crossvoice.systems.training_set import TrainingSet
 

@@ -11,11 +11,11 @@ from crossvoice.compensation.directions import unit
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.vectors import origin_of
 from crossvoice.features.encoder import DEFAULT_ENCODER, Encoder, Family, open_encoder
-from crossvoice.systems.back_ends import BackEndSettings, Embedded
-from crossvoice.systems.embedders import Elsewhere, WindowMean
+from crossvoice.systems.embedding.back_ends import BackEndSettings, Embedded
+from crossvoice.systems.embedding.embedders import Elsewhere, WindowMean
+from crossvoice.systems.embedding.system import VectorSystem, train_vector_system
 from crossvoice.systems.observation import Observation
 from crossvoice.systems.training_set import TrainingSet
-from crossvoice.systems.vectors import VectorSystem, train_vector_system
 
 
 class NeuralSettings(BackEndSettings, frozen=True, kw_only=True, tag="neural", tag_field="kind"):

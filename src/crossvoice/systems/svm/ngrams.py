@@ -1,4 +1,4 @@
-"""The word N-gram system of Graciarena et al. (section 3.4): a recording's vector is how often it uses each phrase."""
+"""A recording as how often it uses each common word and phrase."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

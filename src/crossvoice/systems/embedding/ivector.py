@@ -19,10 +19,10 @@ from crossvoice.gmm.mixture import Mixture
 from crossvoice.gmm.subspace import Centred, train_subspace
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, parallel_map
-from crossvoice.systems.back_ends import BackEndSettings, Embedded
-from crossvoice.systems.embedders import Stream, TotalVariability, joined_ivectors, stream_statistics
+from crossvoice.systems.embedding.back_ends import BackEndSettings, Embedded
+from crossvoice.systems.embedding.embedders import Stream, TotalVariability, joined_ivectors, stream_statistics
+from crossvoice.systems.embedding.system import VectorSystem, train_vector_system
 from crossvoice.systems.training_set import Example, TrainingSet
-from crossvoice.systems.vectors import VectorSystem, train_vector_system
 
 _RECORDINGS_PER_GAUSSIAN = 8  # the background models learn from a sample this large
 _HELD_RECORDINGS = 6000  # and the subspaces from one this large, at about 170 KB each

@@ -10,8 +10,8 @@ from crossvoice.compensation.directions import VectorProbe, unit
 from crossvoice.compensation.discriminant import Discriminant, train_tempered_discriminant
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.records import Record
-from crossvoice.systems.back_ends import BackEnd, BackEndSettings, Embedded, train_back_end
-from crossvoice.systems.embedders import Embedder
+from crossvoice.systems.embedding.back_ends import BackEnd, BackEndSettings, Embedded, train_back_end
+from crossvoice.systems.embedding.embedders import Embedder
 from crossvoice.systems.observation import FrontEnd, Observation
 
 _NEGLIGIBLE = 0.005  # a condition less likely than this is not scored

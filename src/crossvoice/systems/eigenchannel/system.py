@@ -14,8 +14,8 @@ from crossvoice.gmm.subspace import Centred, Subspace
 from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.runtime.records import Record
 from crossvoice.systems.detector import Detector
+from crossvoice.systems.eigenchannel.selections import Constrained, Selection
 from crossvoice.systems.observation import Energies, Observation, Transcribed
-from crossvoice.systems.selections import Constrained, Selection
 
 _BATCH = 16
 

@@ -1,7 +1,4 @@
-"""The MLLR-SVM system of Graciarena et al. (section 3.3), after Stolcke et al. (2005).
-
-A recording's vector is the transforms that adapt a male and a female phone model to it.
-"""
+"""A recording as the MLLR transforms that adapt a female and a male phone model to it (Stolcke et al., 2005)."""
 
 from collections.abc import Callable, Sequence
 from typing import Annotated

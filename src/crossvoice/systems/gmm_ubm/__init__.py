@@ -1,0 +1,1 @@
+"""The systems of Wu, Zheng and Xu: GMM-UBM, with models synthesised for other conditions."""

@@ -1,0 +1,69 @@
+"""Scoring with support vector machines: a long vector of each recording, ranked, and a machine for each speaker."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from crossvoice.arrays import Floats
+from crossvoice.compensation.nap import project_out
+from crossvoice.compensation.ranks import RankTable
+from crossvoice.compensation.rows import Rows
+from crossvoice.compensation.svm import Background
+from crossvoice.runtime.parallel import parallel_map
+from crossvoice.runtime.records import Record
+from crossvoice.systems.detector import Detector
+from crossvoice.systems.observation import Observation, Transcribed
+from crossvoice.systems.svm.mllr import Transforms
+from crossvoice.systems.svm.ngrams import Phrases
+
+
+class SvmProbe(Record, frozen=True, tag="svm", tag_field="kind"):
+    vector: Rows  # one row
+    conditions: Floats  # [conditions] probabilities
+
+
+class SvmVoiceprint(Record, frozen=True, tag="svm", tag_field="kind"):
+    weights: Floats  # [features]
+    bias: float
+
+
+class SvmSystem(Record, frozen=True, tag="svm", tag_field="kind"):
+    front_end: Transcribed
+    detector: Detector
+    vectoriser: Transforms | Phrases
+    ranks: RankTable
+    nuisance: Floats | None  # [directions, features]; None for sparse vectors, which a projection would fill
+    background: Background
+
+    block_size: ClassVar[int] = 256
+
+    def probe(self, observations: Sequence[Observation], conditions: Sequence[int | None]) -> list[SvmProbe]:
+        def probe_of(i: int) -> SvmProbe:
+            observation = observations[i]
+            vector = self.ranks.normalised(self.vectoriser.vector(observation))
+            if self.nuisance is not None:
+                vector = Rows.dense(project_out(vector.matrix - np.float32(0.5), self.nuisance))
+            return SvmProbe(vector, self.detector.conditions(observation, conditions[i]))
+
+        return list(parallel_map(probe_of, range(len(observations))))
+
+    def enrol(self, groups: Sequence[Sequence[SvmProbe]], speakers: Sequence[str | None]) -> list[SvmVoiceprint]:
+        def machine(i: int) -> SvmVoiceprint:
+            return SvmVoiceprint(
+                *self.background.separate(Rows.joined([each.vector for each in groups[i]]), speakers[i])
+            )
+
+        return list(parallel_map(machine, range(len(groups))))
+
+    def score(self, voiceprints: Sequence[SvmVoiceprint], probes: Sequence[SvmProbe]) -> Floats:
+        tests, weights = (
+            Rows.joined([probe.vector for probe in probes]),
+            np.array([each.weights for each in voiceprints]),
+        )
+        return np.asarray((tests.matrix @ weights.T + [each.bias for each in voiceprints]).T)
+
+    def facts(self) -> dict[str, object]:
+        facts = {**self.vectoriser.facts(), "features": self.background.vectors.width}
+        nuisance = {} if self.nuisance is None else {"nuisance_directions": len(self.nuisance)}
+        return {**facts, **nuisance, "background_recordings": len(self.background.speakers)}
