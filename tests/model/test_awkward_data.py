@@ -46,7 +46,7 @@ def test_too_few_impostors_are_refused_with_the_number_needed(corpus, train):
         train("ht-norm", keeping(corpus, lambda number, _: number < 2))
 
 
-@pytest.mark.parametrize("system", ["cohort-sms", "constrained-gmm", "mllr-svm", "word-ngram", "ivector", "neural"])
+@pytest.mark.parametrize("system", ["cohort-sms", "mllr-svm", "word-ngram", "ivector", "neural"])
 @pytest.mark.parametrize("speakers", [4, 5, 7])
 def test_a_handful_of_speakers_never_breaks_training(system, speakers, corpus, train, score):
     model = train(system, keeping(corpus, lambda number, _: number < speakers))

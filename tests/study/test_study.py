@@ -12,6 +12,7 @@ from synthetic import RATE, speak
 from typer.testing import CliRunner
 
 from crossvoice.cli import app
+from crossvoice.corpus.ctm import write_ctm
 from crossvoice.corpus.read import read_corpus
 from crossvoice.corpus.scores import read_scores
 from crossvoice.corpus.trials import read_trials
@@ -234,6 +235,22 @@ def test_an_input_is_never_overwritten(protocol, tmp_path):
     assert theirs.read_text() == "precious"
 
 
-@pytest.mark.parametrize("name", ["wu", "wu-left-out", "graciarena", "microphones", "librispeech"])
-def test_the_examples_are_valid_studies(name):
-    assert read_study(EXAMPLES / f"{name}.toml").baseline_first[0].label == "gmm-ubm"
+def test_only_keeps_some_labels_and_a_ctm_stands_in_for_recognition(protocol, tmp_path):
+    shutil.copytree(protocol.train.parent, tmp_path, dirs_exist_ok=True)
+    for name in ("enroll.csv", "test.csv"):
+        (tmp_path / name).write_text((tmp_path / name).read_text().replace(",text", ",reference"))
+    judged = [*read_corpus(protocol.enroll), *read_corpus(protocol.test)]
+    said = {each.id: each.wording.split() for each in judged if each.id.endswith("mic")}
+    write_ctm(tmp_path / "words", [(id, [(w, i / 9, i / 9 + 0.1) for i, w in enumerate(said[id][2:])]) for id in said])
+    study = LISTED.replace("recipe.ubm.components = 8", 'systems = [{system = "word-ngram"}]')
+    (tmp_path / "study.toml").write_text(study.replace('s.txt"', 's.txt", only.condition = "mic", ctm = ["words"]'))
+    results = run_study(tmp_path / "study.toml", tmp_path / "out")
+    assert len(results.material.trials) == 128
+    (row,) = json.loads((tmp_path / "out/tables/word_errors.json").read_text())
+    assert (row["condition"], row["errors"], row["words"]) == ("mic", 2 * len(said), sum(map(len, said.values())))
+    assert "word error rate" in (tmp_path / "out/report.html").read_text()
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
+def test_the_examples_are_valid_studies(path):
+    assert read_study(path).baseline_first[0].label in ("gmm-ubm", "sri-gmm")

@@ -124,7 +124,8 @@ def _detector(results: StudyResults) -> Iterator[str]:
 def _word_errors(results: StudyResults) -> Iterator[str]:
     for name, rates in results.word_errors.items():
         listed = ", ".join(f"{percent(each.wer)} % in {each.condition or 'unlabelled speech'}" for each in rates)
-        yield f"The word error rate of {name} is {listed}."
+        source = "the words given" if results.study.corpora.ctm else name
+        yield f"The word error rate of {source} is {listed}."
 
 
 def _points(system: SystemResults) -> str:

@@ -84,10 +84,9 @@ def _run(function: Callable[[T], R], items: bytes, cache: Cache) -> list[R] | Cr
 
 def _portable(value: object) -> bytes:
     """Pickled with its paths made absolute, as a worker starts in another folder."""
-    buffer = io.BytesIO()
-    pickler = require("cloudpickle", "cluster").Pickler(buffer)
-    pickler.dispatch_table = {**pickler.dispatch_table, type(Path()): lambda path: (Path, (str(path.absolute()),))}
-    pickler.dump(value)
+    buffer, pickler = io.BytesIO(), require("cloudpickle", "cluster").Pickler
+    reducers = {**pickler.dispatch_table, type(Path()): lambda path: (Path, (str(path.absolute()),))}
+    type("Pickler", (pickler,), {"dispatch_table": reducers})(buffer).dump(value)
     return buffer.getvalue()
 
 

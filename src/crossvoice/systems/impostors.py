@@ -81,7 +81,7 @@ def choose_impostors(
     if len(data.speakers) <= FEWEST_IMPOSTORS:
         raise CrossvoiceError(
             f"{data.name} leaves {len(data.speakers)} speakers for score normalisation, which needs at least "
-            f"{FEWEST_IMPOSTORS + 1}. Add speakers, or choose a system without it."
+            f"{FEWEST_IMPOSTORS + 1} that calibration does not hold out. Add speakers, or choose another system."
         )
     rng = np.random.default_rng(seed)
     examples = []
