@@ -9,7 +9,7 @@ def weights(seed=0):
     return np.random.default_rng(seed).normal(size=(80, 48)).astype(np.float32) / 9
 
 
-def write_encoder(path, *, seed=0, input_name="feature", **metadata):
+def write_encoder(path, *, seed=0, input_name="feature", frames="T", **metadata):
     graph = helper.make_graph(
         [
             helper.make_node("MatMul", [input_name, "weights"], ["mixed"]),
@@ -17,7 +17,7 @@ def write_encoder(path, *, seed=0, input_name="feature", **metadata):
             helper.make_node("ReduceMean", ["sizes"], ["embedding"], axes=[1], keepdims=0),
         ],
         "tiny",
-        [helper.make_tensor_value_info(input_name, TensorProto.FLOAT, ["N", "T", 80])],
+        [helper.make_tensor_value_info(input_name, TensorProto.FLOAT, ["N", frames, 80])],
         [helper.make_tensor_value_info("embedding", TensorProto.FLOAT, ["N", 48])],
         [numpy_helper.from_array(weights(seed), "weights")],
     )

@@ -67,8 +67,10 @@ def test_what_is_not_an_encoder_is_refused(tmp_path):
     (text := tmp_path / "notes.onnx").write_text("not a graph")
     for location, reason in (
         (str(text), "cannot be loaded as an ONNX model"),
-        (str(tmp_path / "absent.onnx"), "There is no encoder"),
+        (str(tmp_path / "absent.onnx"), "There is no file at"),
         (write_encoder(tmp_path / "nemo.onnx", framework="nemo"), "set `family`"),
+        (write_encoder(tmp_path / "rate.onnx", sample_rate="16k"), "sample rate of '16k'"),
+        (write_encoder(tmp_path / "fixed.onnx", frames=200), "frames of any number"),
     ):
         with pytest.raises(CrossvoiceError, match=reason):
             open_encoder(location, window_seconds=4)

@@ -69,7 +69,14 @@ def open_encoder(location: str, *, window_seconds: float, family: Family | None 
             "bands]. If it is one, set `family` in the recipe."
         )
     bands = inputs[0].shape[2] if isinstance(inputs[0].shape[2], int) else 80
-    return Encoder(location, digest, family, int(metadata.get("sample_rate", 16000)), bands, window_seconds)
+    if (rate := metadata.get("sample_rate", "16000")) not in ("8000", "16000"):
+        raise CrossvoiceError(f"{location} asks for a sample rate of {rate!r}. Give an encoder for 8000 or 16000 Hz.")
+    outputs = session.get_outputs()
+    if inputs[0].type != "tensor(float)" or isinstance(inputs[0].shape[1], int) or len(outputs[-1].shape) != 2:
+        raise CrossvoiceError(
+            f"{location} does not take float32 frames of any number and give [batch, dimensions]. Export it so."
+        )
+    return Encoder(location, digest, family, int(rate), bands, window_seconds)
 
 
 def _checked_session(location: str, sha256: str) -> Any:

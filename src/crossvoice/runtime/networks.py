@@ -1,5 +1,6 @@
 """Pretrained networks: finding their files, and loading them to run on one core."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +24,15 @@ def local_file(location: str, *, extra: str, remedy: str) -> Path:
         raise CrossvoiceError(f"{location} is not a file, and cannot be downloaded ({cause}). {remedy}") from error
 
 
-def open_network(graph: bytes, name: str, *, extra: str) -> Any:
+def open_network(graph: bytes, name: str, *, extra: str, settings: Mapping[str, str] | None = None) -> Any:
     """An ONNX Runtime session for the graph that messages call `name`."""
     runtime = require("onnxruntime", extra)
     runtime.disable_telemetry_events()
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1  # one recording to a core is faster than all cores on one
     options.enable_mem_pattern = False  # a plan would be kept for every length of input
-    options.add_session_config_entry("session.disable_quant_qdq", "1")  # or constants are unpacked at every call
+    for key, value in (settings or {}).items():
+        options.add_session_config_entry(key, value)
     try:
         return runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's exceptions share no narrower base

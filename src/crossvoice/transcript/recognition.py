@@ -69,7 +69,8 @@ class Moonshine:
 
     @cached_property
     def _networks(self) -> list[Any]:
-        return [open_network(file.read_bytes(), str(file), extra="asr") for file in self._files[:2]]
+        settings = {"session.disable_quant_qdq": "1"}  # or the output layer's weights are unpacked for every token
+        return [open_network(file.read_bytes(), str(file), extra="asr", settings=settings) for file in self._files[:2]]
 
     @cached_property
     def _pieces(self) -> dict[int, str]:
