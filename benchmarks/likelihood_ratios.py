@@ -6,6 +6,7 @@ MODEL may be `built-in`. No label of any recording is given to the model.
 """
 
 import sys
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ import crossvoice
 from crossvoice.answers.decision import DEFAULT_POINT, threshold
 from crossvoice.evaluation.design import design_of
 from crossvoice.evaluation.validation import SHORT_SECONDS
-from crossvoice.model.listener import probes_of
+from crossvoice.model.listener import Remarks, probes_of
 from crossvoice.runtime.grouping import grouped
 
 
@@ -22,7 +23,7 @@ def measure(model, protocol):
     trials = crossvoice.read_trials(protocol / "trials.txt")
     enroll, test = (crossvoice.read_corpus(protocol / f"{part}.csv") for part in ("enroll", "test"))
     enrolled, probes = (
-        probes_of(model, [(each, None) for each in corpus.locate(ids)])[0]
+        list(chain.from_iterable(probes_of(model, [(each, None) for each in corpus.locate(ids)], Remarks())))
         for corpus, ids in ((enroll, trials.enroll_ids), (test, trials.test_ids))
     )
     voiceprints = model.enrol([[probe] for probe in enrolled], [None] * len(enrolled))

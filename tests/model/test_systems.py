@@ -8,6 +8,7 @@ import pytest
 import crossvoice
 from crossvoice.corpus.recording import Corpus, NoAudio, Recording
 from crossvoice.evaluation.metrics import cllr, eer
+from crossvoice.model import listener
 from crossvoice.systems.catalogue import NAMED
 from crossvoice.systems.embedding import ivector
 from crossvoice.systems.gmm_ubm import system as gmm_ubm
@@ -111,3 +112,14 @@ def test_a_corpus_past_what_is_held_in_memory_is_still_learned_from_whole(train,
     assert eer(score(train("ivector", calibrate=False), raw=True), trials.is_target) < 0.25
     assert len(train("cohort-sms", calibrate=False).recognisers[0].trained.cohort.speakers) == 10
     assert "10 of the 24 speakers" in caplog.text
+
+
+@pytest.mark.parametrize("system", ["ubm-sms", "ivector"])
+def test_scores_do_not_depend_on_how_many_features_are_held(system, protocol, trained, score, trials, monkeypatch):
+    enroll = crossvoice.read_corpus(protocol.enroll)
+    both = Corpus("both", tuple(replace(each, labels={**each.labels, "model": each.speaker}) for each in enroll))
+    by_speaker = replace(trials, enroll_ids=[id.split("-")[0] for id in trials.enroll_ids])
+    together = score(trained(system), both, trials=by_speaker)
+    for most in (1, 150_000):
+        monkeypatch.setattr(listener, "_MOST_FEATURE_BYTES", most)
+        np.testing.assert_allclose(score(trained(system), both, trials=by_speaker), together, atol=1e-3)

@@ -36,6 +36,6 @@ def embed_corpus(corpus: Corpus, embedder: Embedder, *, skip_unusable: bool = Fa
         labels = {**recording.labels, "seconds": f"{seconds or ''}", ORIGIN_LABEL: embedder.origin}
         return replace(recording, source=StoredVector(recording.source.name, vector, seconds), labels=labels)
 
-    done, failures = attempted(embedded, corpus.recordings, "Embedding", anywhere=True)
+    done, failures = attempted(embedded, corpus.recordings, "Embedding")
     report_unusable(failures, skip=skip_unusable and bool(done))
     return Corpus(corpus.name, tuple(stored(corpus.recordings[i], *each) for i, each in done.items()))

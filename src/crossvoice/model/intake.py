@@ -80,7 +80,7 @@ def take_in(corpus: Corpus, front_ends: Sequence[FrontEnd]) -> Intake:
         first, *_ = (observe(recording, front_end) for front_end in front_ends)
         return first.seconds or 0.0, first.profile
 
-    usable, failures = attempted(measure, corpus.recordings, "Features", anywhere=True)
+    usable, failures = attempted(measure, corpus.recordings, "Features")
     if not usable:
         raise CrossvoiceError(f"No recording of {corpus.name} can be used. {' '.join(failures[:1])}")
     for failure in failures:

@@ -1,18 +1,21 @@
 """Probes and voiceprints for the recordings of a corpus, some of which may be unusable."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 
 from crossvoice.corpus.recording import Recording
+from crossvoice.errors import AudioError
 from crossvoice.model.intake import known_conditions
 from crossvoice.model.model import Model, Probe, Voiceprint
-from crossvoice.runtime.failures import attempted
-from crossvoice.runtime.parallel import batches, block_map, block_size
-from crossvoice.systems.observation import observe
+from crossvoice.runtime.failures import attempt
+from crossvoice.runtime.parallel import batches, block_map, block_size, parallel_map
+from crossvoice.systems.observation import Observation, observe
 
 _ENROLMENT_BLOCKS = 4  # voiceprints are made in batches of this many blocks
+_MOST_FEATURE_BYTES = 100_000_000
 
 Labelled = tuple[Recording, int | None]  # with its condition, or None to detect it
 
@@ -32,13 +35,30 @@ def labelled(model: Model, recordings: Sequence[Recording], name: str) -> list[L
     return list(zip(recordings, labels, strict=True))
 
 
-def probes_of(model: Model, recordings: Sequence[Labelled]) -> tuple[list[Probe | None], Remarks]:
-    """None for a recording that cannot be used."""
-    front_ends = model.front_ends
-    heard, failures = attempted(lambda each: [observe(each[0], front_end) for front_end in front_ends], recordings)
-    made = dict(zip(heard, model.probe(list(heard.values()), [recordings[i][1] for i in heard]), strict=True))
-    unfamiliar = [recordings[i][0].id for i, probe in made.items() if probe.unfamiliar]
-    return [made.get(i) for i in range(len(recordings))], Remarks(failures, unfamiliar)
+def probes_of(model: Model, recordings: Sequence[Labelled], remarks: Remarks) -> Iterator[list[Probe | None]]:
+    """Probes in order, as many at a time as there is room for the features of. None for an unusable recording."""
+    front_ends, first, held = model.front_ends, 0, 0
+    heard: dict[int, list[Observation]] = {}
+
+    def observed(each: Labelled) -> list[Observation]:
+        return [observe(each[0], front_end) for front_end in front_ends]
+
+    def probes(stop: int) -> list[Probe | None]:
+        made = dict(zip(heard, model.probe(list(heard.values()), [recordings[i][1] for i in heard]), strict=True))
+        remarks.unfamiliar += [recordings[i][0].id for i, probe in made.items() if probe.unfamiliar]
+        heard.clear()
+        return [made.get(i) for i in range(first, stop)]
+
+    for number, outcome in enumerate(parallel_map(partial(attempt, observed), recordings)):
+        if held > _MOST_FEATURE_BYTES:
+            yield probes(number)
+            first, held = number, 0
+        if isinstance(outcome, AudioError):
+            remarks.failures.append(str(outcome))
+        else:
+            heard[number] = outcome
+            held += sum(each.features.nbytes for each in outcome)
+    yield probes(len(recordings))
 
 
 def voiceprints_of(
@@ -56,9 +76,17 @@ def voiceprints_of(
 
 
 def _enrol(model: Model, groups: Sequence[Sequence[Labelled]]) -> tuple[list[Voiceprint | None], Remarks]:
-    probes, remarks = probes_of(model, [each for group in groups for each in group])
-    remaining = iter(probes)
-    heard = [[probe for probe in islice(remaining, len(group)) if probe] for group in groups]
-    whole = [i for i, group in enumerate(groups) if len(heard[i]) == len(group)]
-    made = model.enrol([heard[i] for i in whole], [groups[i][0][0].speaker for i in whole]) if whole else []
-    return list(map(dict(zip(whole, made, strict=True)).get, range(len(groups)))), remarks
+    remarks, waiting = Remarks(), deque(groups)
+    voiceprints: list[Voiceprint | None] = []
+    unused: deque[Probe | None] = deque()
+    for probes in probes_of(model, [each for group in groups for each in group], remarks):
+        unused += probes
+        ready = []
+        while waiting and len(waiting[0]) <= len(unused):
+            group = waiting.popleft()
+            heard = [probe for _ in group if (probe := unused.popleft())]
+            ready.append((heard, group[0][0].speaker) if len(heard) == len(group) else None)
+        whole = [each for each in ready if each]
+        made = iter(model.enrol([heard for heard, _ in whole], [speaker for _, speaker in whole]) if whole else ())
+        voiceprints += [each and next(made) for each in ready]
+    return voiceprints, remarks

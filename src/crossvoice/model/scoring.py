@@ -97,11 +97,16 @@ def _block_scores(
     model: Model, voiceprints: Sequence[Voiceprint | None], raw: bool, block: _Block
 ) -> tuple[Floats, Remarks]:
     """NaN for a trial with an unusable side."""
-    probes, remarks = probes_of(model, block.tests)
-    enrolled, heard = (np.array([each is not None for each in side]) for side in (voiceprints, probes))
-    usable = slice(None) if enrolled.all() and heard.all() else enrolled[block.voiceprint] & heard[block.test]
-    scores = np.full(len(block.test), np.nan, np.float32)
-    scores[usable] = _pair_scores(model, voiceprints, probes, block.voiceprint[usable], block.test[usable], raw)
+    scores, remarks, first = np.full(len(block.test), np.nan, np.float32), Remarks(), 0
+    enrolled = np.array([each is not None for each in voiceprints])[block.voiceprint]
+    for probes in probes_of(model, block.tests, remarks):
+        heard = np.zeros(len(block.tests), bool)
+        heard[first : first + len(probes)] = [each is not None for each in probes]
+        ready = enrolled & heard[block.test]
+        scores[ready] = _pair_scores(
+            model, voiceprints, probes, block.voiceprint[ready], block.test[ready] - first, raw
+        )
+        first += len(probes)
     return scores, remarks
 
 

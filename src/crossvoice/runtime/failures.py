@@ -1,6 +1,7 @@
 """Recordings that could not be used, among many that could."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from crossvoice.errors import AudioError, CrossvoiceError
@@ -13,18 +14,17 @@ R = TypeVar("R")
 _SHOWN = 20
 
 
-def attempted(
-    function: Callable[[T], R], items: Sequence[T], label: str | None = None, *, anywhere: bool = False
-) -> tuple[dict[int, R], list[str]]:
-    """The result for each item that has one, under the item's number, and why the others have none."""
+def attempt(function: Callable[[T], R], item: T) -> R | AudioError:
+    """`function(item)`, or why its audio cannot be used."""
+    try:
+        return function(item)
+    except AudioError as error:
+        return AudioError(str(error))  # without the traceback, which holds on to the audio
 
-    def attempt(item: T) -> R | AudioError:
-        try:
-            return function(item)
-        except AudioError as error:
-            return AudioError(str(error))  # without the traceback, which holds on to the audio
 
-    outcomes = list(parallel_map(attempt, items, label, anywhere=anywhere))
+def attempted(function: Callable[[T], R], recordings: Sequence[T], label: str) -> tuple[dict[int, R], list[str]]:
+    """The result for each recording that has one, under its number, and why the others have none."""
+    outcomes = list(parallel_map(partial(attempt, function), recordings, label, anywhere=True))
     failures = list(dict.fromkeys(str(each) for each in outcomes if isinstance(each, AudioError)))
     return {i: each for i, each in enumerate(outcomes) if not isinstance(each, AudioError)}, failures
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,12 +14,12 @@ from crossvoice.audio.signal import Source
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.scores import write_scores
 from crossvoice.errors import AudioError, CrossvoiceError
-from crossvoice.model.listener import probes_of
+from crossvoice.model.listener import Remarks, probes_of
 from crossvoice.model.model import Model
 from crossvoice.model.scoring import score_trials
 from crossvoice.runtime.files import replacing
 from crossvoice.runtime.packing import DamagedError, pack, unpack
-from crossvoice.runtime.parallel import batches, parallel_map
+from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Record
 from crossvoice.study.material import Material
@@ -69,10 +70,10 @@ class Runner:
         def measure(model: Model) -> Detections:
             columns = model.condition_columns
             labelled = [each for each in tests if each.condition(columns) and len(model.conditions) > 1]
+            probes = chain.from_iterable(probes_of(model, [(each, None) for each in labelled], Remarks()))
             pairs = (
                 (str(recording.condition(columns)), model.condition_of(probe))
-                for block in batches(labelled, model.block_size)
-                for recording, probe in zip(block, probes_of(model, [(each, None) for each in block])[0], strict=True)
+                for recording, probe in zip(labelled, probes, strict=True)
                 if probe
             )
             return Detections(tuple(pairs), model.conditions)

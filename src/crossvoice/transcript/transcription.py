@@ -62,7 +62,7 @@ def transcribe_corpus(
         text_is_unused = recognise or recording.timed_words is not None
         return recording.labels.get("reference", recording.labels.get("text") if text_is_unused else None)
 
-    done, failures = attempted(transcript, corpus.recordings, "Transcribing", anywhere=True)
+    done, failures = attempted(transcript, corpus.recordings, "Transcribing")
     report_unusable(failures, skip=skip_unusable and bool(done))
     return [Transcription(corpus.recordings[i], said, reference(corpus.recordings[i])) for i, said in done.items()]
 
