@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from tiny_encoder import write_encoder
@@ -129,3 +130,7 @@ def test_a_refusal_is_one_message_and_help_loads_no_numerics():
     assert (result.returncode, result.stdout) == (1, "")
     assert result.stderr.startswith("error: Cannot read a.wav")
     assert result.stderr.count("\n") == 1
+
+
+def test_the_version_is_printed():
+    assert run("--version") == f"crossvoice {version('crossvoice')}\n"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossvoice import CrossvoiceError, with_ctm, write_ctm
+from crossvoice import CrossvoiceError, read_corpus, with_ctm, write_ctm
 from crossvoice.audio.file import AudioFile
 from crossvoice.corpus.recording import Corpus, NoAudio, Recording, TimedWord
 
@@ -24,9 +24,19 @@ def test_a_files_words_go_to_the_side_and_the_spans_that_a_recording_takes(tmp_p
         words_of(Recording("both", AudioFile("call.wav")), CALL, tmp_path)
 
 
-def test_a_recording_that_it_lacks_keeps_its_text_or_is_pointed_out(tmp_path, caplog):
-    assert words_of(Recording("other", NoAudio("other"), labels={"text": "mine"}), CALL, tmp_path) == "mine"
-    assert words_of(Recording("other", NoAudio("other")), CALL, tmp_path) is None
+def test_kaldi_segments_take_the_words_of_their_wav_scp_id(tmp_path):
+    (tmp_path / "wav.scp").write_text("sw1-B sox call.wav -t wav - remix 2 |\n")
+    (tmp_path / "segments").write_text("u1 sw1-B 10 15\n")
+    (segment,) = read_corpus(tmp_path)
+    assert words_of(segment, "sw1-B 1 2 1 no\nsw1-B 1 11 1 yes\n", tmp_path) == (("yes", 1, 2),)
+
+
+def test_a_recording_that_it_lacks_is_named_and_a_ctm_that_fits_none_is_refused(tmp_path, caplog):
+    other = Recording("other", NoAudio("other"), labels={"text": "mine"})
+    with pytest.raises(CrossvoiceError, match="words for 'call', and for no recording here, such as 'other'"):
+        words_of(other, CALL, tmp_path)
+    both = Corpus("corpus", (other, Recording("left", AudioFile("call.wav", "a"))))
+    assert with_ctm(both, [tmp_path / "words.ctm"]).recordings[0].wording == "mine"
     assert "no words for 'other'" in caplog.text
 
 

@@ -75,7 +75,7 @@ def test_a_subsystem_works_alone(constraint, train, score, trials):
 def test_a_test_in_which_no_word_is_found_gives_no_evidence_of_a_match(system, protocol, trained, score, caplog):
     llrs = score(trained(system), test=worded(protocol.test, lambda _: "zxqv"))
     assert not llrs.any()
-    assert "weakened" in caplog.text
+    assert "weakened for words that do not fit" in caplog.text
 
 
 def test_a_constraint_that_training_never_meets_is_refused(protocol, train):

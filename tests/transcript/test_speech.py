@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from typer.testing import CliRunner
 import crossvoice
 from crossvoice.audio.signal import Samples
 from crossvoice.cli import app
-from crossvoice.corpus.recording import TimedWord
+from crossvoice.corpus.recording import Corpus, TimedWord
 from crossvoice.demo.story import CLIPS
 from crossvoice.transcript import recognition
 from crossvoice.transcript.record import PHONES
@@ -60,6 +61,12 @@ def test_long_audio_is_aligned_window_by_window_across_a_long_silence():
     offsets = np.array([0, 1, 2, 3, 4]) * audio.seconds + [0, 0, 0, 0, 50]
     errors = said.word_spans[:, 0] - np.add.outer(offsets, clean.word_spans[:, 0]).ravel()
     assert (np.abs(errors) < 0.1).mean() > 0.95
+
+
+def test_the_text_of_another_recording_is_pointed_out(caplog):
+    wrong = replace(JOHN, id="wrong", labels=CORPUS.recordings[1].labels)
+    crossvoice.transcribe_corpus(Corpus("both", (JOHN, wrong)))
+    assert "badly in 'wrong'. " in caplog.text
 
 
 def test_text_far_too_long_for_its_audio_keeps_its_words():

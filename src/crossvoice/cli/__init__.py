@@ -4,6 +4,7 @@ import gc
 import io
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -35,9 +36,26 @@ app.add_typer(manage, name="gallery")
 app.add_typer(cache, name="cache")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"crossvoice {version('crossvoice')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     gc.set_threshold(200_000)  # importing the numerical libraries makes many objects and no garbage
-    logging.basicConfig(format="note: %(message)s")
+    notes = logging.StreamHandler()
+    notes.addFilter(logging.Filter("crossvoice"))  # what libraries log is not written for our users
+    logging.basicConfig(format="note: %(message)s", handlers=[notes])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -52,12 +52,12 @@ def operating_point(
     return DetectionCost(prior, 1.0 if miss is None else miss, 1.0 if false_alarm is None else false_alarm)
 
 
-def corpus(path: Path, vectors: list[Path] | None, ctm: list[Path] | None) -> "Corpus":
-    """A corpus with what `--vectors` and `--ctm` add to it."""
-    from crossvoice.corpus.ctm import with_ctm
+def corpora(paths: Iterable[Path], vectors: list[Path] | None, ctm: list[Path] | None) -> list["Corpus"]:
+    """Corpora with what `--vectors` and `--ctm` add to them."""
+    from crossvoice.corpus.ctm import all_with_ctm
     from crossvoice.corpus.vectors import read_corpus_with_vectors
 
-    return with_ctm(read_corpus_with_vectors(path, vectors or []), ctm or [])
+    return all_with_ctm([read_corpus_with_vectors(path, vectors or []) for path in paths], ctm or [])
 
 
 def check_output(path: Path, suffixes: tuple[str, ...], inputs: Iterable[Path | None], like: bytes) -> None:

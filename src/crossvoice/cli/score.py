@@ -32,11 +32,12 @@ def score(
     from crossvoice.runtime.files import check_writable
 
     check_writable(out, [enroll, test, trials, model, *(vectors or []), *(ctm or [])], like=SCORES_START)
+    enrolments, tests = options.corpora([enroll, test], vectors, ctm)
     with cluster(scheduler):
         scored = score_trials(
             load_model(model),
-            options.corpus(enroll, vectors, ctm),
-            options.corpus(test, vectors, ctm),
+            enrolments,
+            tests,
             read_trials(trials),
             raw=raw,
             detect=detect,

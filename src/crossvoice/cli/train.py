@@ -38,14 +38,14 @@ def train(
         out, [corpus, recipe, cohort, Path(encoder or corpus), *(vectors or []), *(ctm or [])], like=MODEL_START
     )
     settings = make_recipe(system, recipe, encoder=encoder)
-    recordings = options.corpus(corpus, vectors, ctm)
+    recordings, *others = options.corpora([corpus, cohort] if cohort else [corpus], vectors, ctm)
     if encoder and origin_of(recordings) is not None:
         raise BadParameter("stored vectors need no encoder.", param_hint="--encoder")
     with cluster(scheduler):
         model = train_model(
             recordings.thinned(per_speaker, settings.seed) if per_speaker else recordings,
             settings,
-            cohort=options.corpus(cohort, vectors, ctm) if cohort else None,
+            cohort=others[0] if others else None,
             simulate=simulate,
         )
     save_model(model, out)
@@ -69,7 +69,7 @@ def calibrate(
 
     check_writable(out, [corpus, model, *(vectors or []), *(ctm or [])], like=MODEL_START)
     with cluster(scheduler):
-        calibrated = calibrate_model(load_model(model), options.corpus(corpus, vectors, ctm))
+        calibrated = calibrate_model(load_model(model), options.corpora([corpus], vectors, ctm)[0])
     save_model(calibrated, out)
     _describe(calibrated, as_json)
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from crossvoice.audio.file import AudioFile
 from crossvoice.audio.selection import parse_side
@@ -28,17 +29,26 @@ _Words = dict[str, dict[int, list[TimedWord]]]  # by name and channel
 def with_ctm(corpus: Corpus, paths: Sequence[Path | str]) -> Corpus:
     """The corpus with the words of these files, in place of recognition and of its own `text`.
 
-    A line names a recording's id, and counts time within that recording; or its audio file, and counts within that.
+    A line names a recording's id, and counts time within that recording. Or it names the whole that the recording
+    is cut from, by its `recording` label or its audio file, and counts time within that.
     """
+    return all_with_ctm([corpus], paths)[0]
+
+
+def all_with_ctm(corpora: Sequence[Corpus], paths: Sequence[Path | str]) -> list[Corpus]:
+    """`with_ctm` for corpora that share the files. A file that serves none of them is refused."""
     if not paths:
-        return corpus
-    words = _read([Path(path) for path in paths])
-    found = {each.id: own for each in corpus if (own := _words_of(each, words)) is not None}
-    if missing := [each.id for each in corpus if each.id not in found and each.wording is None]:
-        note(f"The CTM has no words for {some_of(missing)} of {corpus.name}, so those are recognised.")
-    return Corpus(
-        corpus.name, tuple(replace(each, timed_words=found.get(each.id, each.timed_words)) for each in corpus)
-    )
+        return list(corpora)
+    recordings = [recording for corpus in corpora for recording in corpus]
+    wanted = {name for recording in recordings for name in _names(recording)}
+    words: _Words = defaultdict(lambda: defaultdict(list))
+    for path in paths:
+        if not wanted & (named := _read_into(words, Path(path))):
+            raise CrossvoiceError(
+                f"{path} has words for {some_of(sorted(named))}, and for no recording here, such as "
+                f"{recordings[0].id!r}. Start each line with a recording's id, or the name of its audio file."
+            )
+    return [_worded(corpus, dict(words)) for corpus in corpora]
 
 
 def write_ctm(path: Path | str, recordings: Iterable[tuple[str, Iterable[TimedWord]]]) -> None:
@@ -54,38 +64,62 @@ def _name(id: str) -> str:
     return " ".join(id.split())
 
 
-def _read(paths: Sequence[Path]) -> _Words:
-    words: _Words = defaultdict(lambda: defaultdict(list))
-    for path in paths:
-        lines = [line for line in read_lines(path) if not line.text.startswith(";;")]
-        if not lines:
-            raise CrossvoiceError(f"{path} holds no words. Give a CTM file.")
-        for line in lines:
-            if not (fields := _FIELDS.fullmatch(_name(line.text))):
-                raise line.error("It is not a timed word. Write `recording channel start duration word`, in seconds.")
-            name, channel, start, duration, text = fields.groups()
-            with line.blamed():
-                side = 1 if channel == "0" else parse_side(channel)
-            words[name][side].append(TimedWord(text, float(start), float(start) + float(duration)))
-    return dict(words)
+def _read_into(words: _Words, path: Path) -> set[str]:
+    """Add the file's words, and return the names that it uses."""
+    names = set()
+    for line in read_lines(path):
+        if line.text.startswith(";;"):
+            continue
+        if not (fields := _FIELDS.fullmatch(_name(line.text))):
+            raise line.error("It is not a timed word. Write `recording channel start duration word`, in seconds.")
+        name, channel, start, duration, text = fields.groups()
+        with line.blamed():
+            side = 1 if channel == "0" else parse_side(channel)
+        words[name][side].append(TimedWord(text, float(start), float(start) + float(duration)))
+        names.add(name)
+    if not names:
+        raise CrossvoiceError(f"{path} holds no words. Give a CTM file.")
+    return names
+
+
+def _worded(corpus: Corpus, words: _Words) -> Corpus:
+    found = {each.id: own for each in corpus if (own := _words_of(each, words)) is not None}
+    if missing := [each.id for each in corpus if each.id not in found]:
+        note(f"The CTM has no words for {some_of(missing)} of {corpus.name}: they come from `text`, or recognition.")
+    return Corpus(
+        corpus.name, tuple(replace(each, timed_words=found.get(each.id, each.timed_words)) for each in corpus)
+    )
+
+
+def _names(recording: Recording) -> dict[str, Literal["own", "whole", "file"]]:
+    """What a line may call the recording, and what each name stands for. Earlier names are preferred."""
+    names: dict[str, Literal["own", "whole", "file"]] = {}
+    if "recording" in recording.labels:
+        names[_name(recording.labels["recording"])] = "whole"
+    names.setdefault(_name(recording.id), "own")
+    if isinstance(file := recording.source, AudioFile):
+        for name in (alias_key(file.path.name), file.path.name):
+            names.setdefault(_name(name), "file")
+    return names
 
 
 def _words_of(recording: Recording, words: _Words) -> tuple[TimedWord, ...] | None:
-    file = recording.source if isinstance(recording.source, AudioFile) else None
-    file_names = [alias_key(file.path.name), file.path.name] if file else []
-    name = next((each for each in (_name(recording.id), *file_names) if each in words), None)
+    name, kind = next((each for each in _names(recording).items() if each[0] in words), (None, None))
     if name is None:
         return None
-    by_id, channels, side = name == _name(recording.id), words[name], file.side if file else None
+    file = recording.source if isinstance(recording.source, AudioFile) else None
+    channels, side = words[name], file.side if file else None
     if len(channels) > 1 and side is None:
         raise CrossvoiceError(
             f"The CTM has words on {len(channels)} channels of {name}. Give {recording.id!r} a `side`."
         )
-    own = next(iter(channels.values())) if side is None or (by_id and len(channels) == 1) else channels.get(side)
+    own = (
+        next(iter(channels.values())) if side is None or (kind != "file" and len(channels) == 1) else channels.get(side)
+    )
     if own is None:
         return None
     own = sorted(set(own), key=lambda word: (word.start, word.end, word.text))
-    return tuple(own if by_id or not (file and file.spans) else _within(own, file))
+    return tuple(own if kind == "own" or not (file and file.spans) else _within(own, file))
 
 
 def _within(words: list[TimedWord], file: AudioFile) -> Iterator[TimedWord]:

@@ -37,5 +37,5 @@ def embed_corpus(corpus: Corpus, embedder: Embedder, *, skip_unusable: bool = Fa
         return replace(recording, source=StoredVector(recording.source.name, vector, seconds), labels=labels)
 
     done, failures = attempted(embedded, corpus.recordings, "Embedding")
-    report_unusable(failures, skip=skip_unusable and bool(done))
+    report_unusable(failures, skip=skip_unusable, finished=len(done))
     return Corpus(corpus.name, tuple(stored(corpus.recordings[i], *each) for i, each in done.items()))

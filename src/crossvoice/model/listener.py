@@ -7,11 +7,14 @@ from functools import partial
 from itertools import islice
 
 from crossvoice.corpus.recording import Recording
+from crossvoice.corpus.text import some_of
 from crossvoice.errors import AudioError
+from crossvoice.model.familiarity import UNFAMILIAR
 from crossvoice.model.intake import known_conditions
 from crossvoice.model.model import Model, Probe, Voiceprint
 from crossvoice.runtime.failures import attempt
 from crossvoice.runtime.parallel import batches, block_map, block_size, parallel_map
+from crossvoice.runtime.progress import note
 from crossvoice.systems.observation import Observation, observe
 
 _ENROLMENT_BLOCKS = 4  # voiceprints are made in batches of this many blocks
@@ -23,11 +26,22 @@ Labelled = tuple[Recording, int | None]  # with its condition, or None to detect
 @dataclass
 class Remarks:
     failures: list[str] = field(default_factory=list)  # why recordings could not be used
-    unfamiliar: list[str] = field(default_factory=list)  # the ids of those that are not fully trusted
+    unfamiliar: list[str] = field(default_factory=list)  # the ids of those that sound unlike any trained condition
+    misworded: list[str] = field(default_factory=list)  # and of those whose words do not fit them
 
     def add(self, other: "Remarks") -> None:
         self.failures += other.failures
         self.unfamiliar += other.unfamiliar
+        self.misworded += other.misworded
+
+    def note_weakening(self) -> None:
+        causes = {
+            "sound unlike any trained condition": self.unfamiliar,
+            "words that do not fit the audio, as with wrong `text` or another language": self.misworded,
+        }
+        for cause, ids in causes.items():
+            if ids:
+                note(f"Likelihood ratios are weakened for {cause}: {some_of(list(dict.fromkeys(ids)))}.")
 
 
 def labelled(model: Model, recordings: Sequence[Recording], name: str) -> list[Labelled]:
@@ -45,7 +59,9 @@ def probes_of(model: Model, recordings: Sequence[Labelled], remarks: Remarks) ->
 
     def probes(stop: int) -> list[Probe | None]:
         made = dict(zip(heard, model.probe(list(heard.values()), [recordings[i][1] for i in heard]), strict=True))
-        remarks.unfamiliar += [recordings[i][0].id for i, probe in made.items() if probe.unfamiliar]
+        for i in (i for i, probe in made.items() if probe.unfamiliar):
+            by_words = any(each.understood < UNFAMILIAR for each in heard[i])
+            (remarks.misworded if by_words else remarks.unfamiliar).append(recordings[i][0].id)
         heard.clear()
         return [made.get(i) for i in range(first, stop)]
 

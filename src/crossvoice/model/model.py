@@ -150,7 +150,7 @@ class Model(Record, frozen=True):
     def tempered(self, llrs: Floats, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> Floats:
         """Unbounded LLRs, held to what the calibration data supports and weakened for unfamiliar audio."""
         trust = np.outer([each.trust for each in voiceprints], [each.trust for each in probes])
-        return np.asarray(self.calibrated.bounds.apply(llrs) * trust)
+        return np.asarray(self.calibrated.bounds.apply(llrs) * trust + 0.0)  # adding 0 makes -0 plain 0
 
     def check_vectors(self, corpus: Corpus) -> None:
         """Refuse stored vectors that this model cannot have made, even if their size would fit."""

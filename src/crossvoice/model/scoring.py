@@ -75,8 +75,8 @@ def score_trials(
         remarks.add(remarked)
 
     report_unusable(remarks.failures, skip=skip_unusable)
-    if remarks.unfamiliar and not raw:
-        note(f"Likelihood ratios are weakened for sound unlike any trained condition: {some_of(remarks.unfamiliar)}.")
+    if not raw:
+        remarks.note_weakening()
     if not remarks.failures:
         return ScoredTrials(trials, scores)
     kept = ~np.isnan(scores)

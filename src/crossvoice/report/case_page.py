@@ -28,7 +28,7 @@ class Propositions:
 @dataclass(frozen=True)
 class _Check:
     subject: str
-    inside: bool
+    inside: bool | None  # None if it could not be checked
     detail: str
 
 
@@ -52,7 +52,7 @@ def write_case_report(path: Path | str, case: Case, propositions: Propositions |
         limits=[end / math.log(10) for end in (validation.bounds.lowest, validation.bounds.highest)],
         recordings=[_recording("Known", each) for each in case.known] + [_recording("Questioned", case.questioned)],
         checks=checks,
-        inside=all(check.inside for check in checks),
+        inside=all(check.inside is not False for check in checks),
         pair=" → ".join(model.conditions[each] for each in pair) if own_pair else None,
         rates=validation.rates(trials),
         model=model,
@@ -109,8 +109,7 @@ def _checks(case: Case, trials: Bools, llrs: Floats, own_pair: bool) -> list[_Ch
         ),
         _Check(
             "One talker in each recording",
-            not any(each.two_talkers for each in heard),
-            _talkers(heard),
+            *_talkers(heard),
         ),
         _Check(
             "One known speaker",
@@ -131,9 +130,9 @@ def _checks(case: Case, trials: Bools, llrs: Floats, own_pair: bool) -> list[_Ch
     ]
 
 
-def _talkers(heard: list[Heard]) -> str:
+def _talkers(heard: list[Heard]) -> tuple[bool | None, str]:
     if any(each.two_talkers for each in heard):
-        return "A recording seems to hold two."
+        return False, "A recording seems to hold two."
     if any(each.two_talkers is None for each in heard):
-        return "A recording is too short to check: listen to it."
-    return "No second talker was detected. The check can miss one: listen."
+        return None, "A recording is too short to check: listen to it."
+    return True, "No second talker was detected. The check can miss one: listen."

@@ -14,6 +14,7 @@ from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.cache import Cache, lent_cache, the_cache
 from crossvoice.runtime.extras import require
 from crossvoice.runtime.parallel import batches, block_size, connected, in_order, worker
+from crossvoice.runtime.progress import note
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -63,7 +64,7 @@ class _Dask:
                 yield from outcome
         except (distributed.KilledWorker, distributed.client.ClosedClientError, CancelledError, OSError) as error:
             raise CrossvoiceError(
-                f"The cluster at {self._address} did not finish ({error}). Finished work is cached: "
+                f"The cluster at {self._address} did not finish ({type(error).__name__}). Finished work is cached: "
                 "check the scheduler and the workers' memory, and run this again."
             ) from error
 
@@ -91,6 +92,8 @@ def _portable(value: object) -> bytes:
 
 
 def _check_workers(client: Any, address: str) -> None:
+    if not client.nthreads():
+        note(f"Waiting up to {_WORKER_SECONDS} s for a worker to join {address}.")
     try:
         client.wait_for_workers(1, timeout=_WORKER_SECONDS)
     except TimeoutError as error:

@@ -17,4 +17,6 @@ def require(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        raise CrossvoiceError(f'This needs {module}. Install the {extra} extra: pip install ".[{extra}]".') from error
+        raise CrossvoiceError(
+            f'This needs {module}. Install crossvoice with its {extra} extra: in its folder, pip install ".[{extra}]".'
+        ) from error

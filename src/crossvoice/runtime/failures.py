@@ -29,12 +29,17 @@ def attempted(function: Callable[[T], R], recordings: Sequence[T], label: str) -
     return {i: each for i, each in enumerate(outcomes) if not isinstance(each, AudioError)}, failures
 
 
-def report_unusable(messages: Iterable[str], *, skip: bool) -> None:
-    """Name the recordings that could not be used: in notes if they may be skipped, or else in a refusal."""
+def report_unusable(messages: Iterable[str], *, skip: bool, finished: int | None = None) -> None:
+    """Name the recordings that could not be used: in notes if they may be skipped, or else in a refusal.
+
+    If nothing at all was `finished`, there is nothing to go on with.
+    """
     failures = sorted(set(messages))
-    if failures and not skip:
+    if failures and (not skip or finished == 0):
         more = [f"... and {len(failures) - _SHOWN:,} more."] * (len(failures) > _SHOWN)
-        remedy = "Nothing was written. Finished work is cached: mend these, or pass --skip-unusable."
-        raise CrossvoiceError("\n".join([*failures[:_SHOWN], *more, remedy]))
+        remedy = ["Nothing was written. Finished work is cached: mend these, or pass --skip-unusable."] * (
+            finished != 0
+        )
+        raise CrossvoiceError("\n".join([*failures[:_SHOWN], *more, *remedy]))
     for failure in failures:
         note(f"Skipped: {failure}")

@@ -99,6 +99,6 @@ def protect_inputs(study: Study, data: Path, outputs: Iterable[Path]) -> None:
     """Refuse outputs that cannot be written, or that are files which the study reads."""
     files = study.corpora
     corpora = files.train, files.cohort, files.enroll, files.test, files.trials, files.evaluation
-    inputs = [data / name for name in (*corpora, *files.ctm, *(each.scores for each in study.systems)) if name]
+    inputs = [data / name for name in (*corpora, *files.ctms, *(each.scores for each in study.systems)) if name]
     for output in outputs:
         check_writable(output, inputs)

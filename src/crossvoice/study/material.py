@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from crossvoice.corpus.ctm import with_ctm
+from crossvoice.corpus.ctm import all_with_ctm
 from crossvoice.corpus.read import read_corpus
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.simulated import simulated
@@ -39,17 +39,18 @@ def gather(study: Study, data: Path) -> Material:
     """Read the corpora, whose paths start from `data`. No audio is opened."""
     files, rules = study.corpora, study.trials or TrialRules()
 
-    def read(name: str | None) -> Corpus:
-        path = data / (name or "")
-        if not path.exists():
+    def opened(name: str) -> Corpus:
+        if not (path := data / name).exists():
             raise CrossvoiceError(f"There is no {path}. Give --data the folder that holds {name}.")
         trains = any(each.system for each in study.systems)
-        if not trains:
-            return read_corpus(path, audio=False)
-        return with_ctm(read_corpus_with_vectors(path), [data / each for each in files.ctm])
+        return read_corpus_with_vectors(path) if trains else read_corpus(path, audio=False)
+
+    names = [name for name in (files.train, files.cohort, files.enroll, files.test, files.evaluation) if name]
+    corpora = all_with_ctm(list(map(opened, names)), [data / each for each in files.ctms])
+    read: dict[str | None, Corpus] = dict(zip(names, corpora, strict=True))
 
     def pool(name: str | None) -> Corpus:
-        corpus = with_labels(read(name), files.only)
+        corpus = with_labels(read[name], files.only)
         return corpus.thinned(files.per_speaker, study.seed) if files.per_speaker else corpus
 
     def heard(corpus: Corpus) -> Corpus:
@@ -57,7 +58,7 @@ def gather(study: Study, data: Path) -> Material:
 
     train, cohort = (pool(name) if name else None for name in (files.train, files.cohort))
     if files.trials:
-        enroll, test, trials = read(files.enroll), read(files.test), read_trials(data / files.trials)
+        enroll, test, trials = read[files.enroll], read[files.test], read_trials(data / files.trials)
         if trials.is_target is None:
             raise CrossvoiceError(f"{data / files.trials} does not say which are targets. Give its key.")
         if files.only:

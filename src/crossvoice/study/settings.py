@@ -31,7 +31,11 @@ class Corpora(Settings, frozen=True, kw_only=True):
     per_speaker: Annotated[int, Meta(ge=1)] | None = None  # recordings, at most
     simulate: tuple[str, ...] = ()  # channels
     only: dict[str, Text | tuple[Text, ...]] = field(default_factory=dict)  # label: the values that take part
-    ctm: tuple[Text, ...] = ()  # timed words, in place of recognition
+    ctm: Text | tuple[Text, ...] = ()  # timed words, in place of recognition
+
+    @property
+    def ctms(self) -> tuple[str, ...]:
+        return (self.ctm,) if isinstance(self.ctm, str) else self.ctm
 
     def __post_init__(self) -> None:
         listed = (self.enroll, self.test, self.trials)

@@ -49,11 +49,15 @@ class Transcribed(Energies, frozen=True, tag="transcribed"):
 
     transcriber: Transcriber
 
-    def annotated(self, observation: "Observation", transcript: Transcript) -> "Observation":
-        """The observation with a transcript that is timed as its recording is."""
+    def annotated(self, observation: "Observation", transcript: Transcript, *, given: bool = False) -> "Observation":
+        """The observation with a transcript that is timed as its recording is.
+
+        Words that were `given` may be those of another recording altogether, which recognised ones never are.
+        """
         said = transcript.joined_up(observation.spans)
         aligned = float(np.diff(said.phone_spans).sum()) / (observation.seconds or 1)
-        understood = min(1.0, aligned / _USUALLY_ALIGNED) if self.transcriber.phones else float(bool(said.words))
+        understood = min(aligned / _USUALLY_ALIGNED, transcript.plausibility if given else 1.0)
+        understood = understood if self.transcriber.phones else float(bool(said.words))
         return replace(observation, transcript=said, understood=understood)
 
 
@@ -138,4 +142,5 @@ def observe(utterance: Utterance, front_end: FrontEnd, *, excerpt: float | None 
     if not isinstance(front_end, Transcribed):
         return observation
     transcript = front_end.transcriber.transcript(source, utterance.wording)
-    return front_end.annotated(observation, transcript if excerpt is None else transcript.within(observation.spans))
+    transcript = transcript if excerpt is None else transcript.within(observation.spans)
+    return front_end.annotated(observation, transcript, given=utterance.wording is not None)

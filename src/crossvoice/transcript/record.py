@@ -15,6 +15,9 @@ CONSONANTS = (
 )
 PHONES = VOWELS + CONSONANTS  # ARPAbet, without stress
 
+_SQUEEZED_SECONDS = 0.035  # no phone can be shorter than three frames
+_MISFIT = (0.28, 0.38)
+
 
 class Passage(Record, frozen=True):
     """Words that are spoken somewhere between two times, in seconds."""
@@ -59,6 +62,16 @@ class Transcript(Record, frozen=True):
     @property
     def aligned_words(self) -> int:
         return len(np.unique(self.word_of_phone))
+
+    @property
+    def plausibility(self) -> float:
+        """1 if the words fit their audio as true ones do, falling to 0 as more are passed over or squeezed in.
+
+        Counts start from those of a short true sentence, so that one odd word decides nothing.
+        """
+        passed_over = (len(self.words) - self.aligned_words) / (len(self.words) + 10)
+        squeezed = (np.count_nonzero(np.diff(self.phone_spans) < _SQUEEZED_SECONDS) + 5) / (len(self.phones) + 30)
+        return float(np.interp(passed_over + squeezed, _MISFIT, (1, 0)))
 
     def within(self, spans: Floats) -> "Transcript":
         """The words that reach into any of the ordered `spans` [spans, 2], with all their phones."""

@@ -5,14 +5,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 from crossvoice.corpus.recording import Corpus, Recording, TimedWord
+from crossvoice.corpus.text import some_of
 from crossvoice.runtime.extras import require
 from crossvoice.runtime.failures import attempted, report_unusable
 from crossvoice.runtime.grouping import by_key
+from crossvoice.runtime.progress import note
 from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
 from crossvoice.transcript.record import PHONES, Transcript
 from crossvoice.transcript.syllables import syllables
 from crossvoice.transcript.transcriber import Transcriber
 from crossvoice.transcript.words import spoken_words
+
+_DOUBTFUL = 0.8
 
 Unit = Literal["words", "syllables", "phones"]
 
@@ -63,7 +67,9 @@ def transcribe_corpus(
         return recording.labels.get("reference", recording.labels.get("text") if text_is_unused else None)
 
     done, failures = attempted(transcript, corpus.recordings, "Transcribing")
-    report_unusable(failures, skip=skip_unusable and bool(done))
+    report_unusable(failures, skip=skip_unusable, finished=len(done))
+    if phones and (doubtful := [corpus.recordings[i].id for i, said in done.items() if said.plausibility < _DOUBTFUL]):
+        note(f"The words fit the audio badly in {some_of(doubtful)}. They may be wrong, or the speech not English.")
     return [Transcription(corpus.recordings[i], said, reference(corpus.recordings[i])) for i, said in done.items()]
 
 
