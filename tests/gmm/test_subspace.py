@@ -2,7 +2,7 @@ import naive_gmm as naive
 import numpy as np
 from scipy.linalg import subspace_angles
 
-from crossvoice.gmm.subspace import Centred, Subspace, train_subspace
+from crossvoice.gmm.subspace import Centred, Subspace, _Expectations, _maximise, train_subspace
 
 
 def planted(count, rng):
@@ -35,3 +35,12 @@ def test_a_rank_past_the_truth_still_holds_the_truth():
     found = train_subspace([Centred.of(ubm, each) for each in frames], rank=33, iterations=3, seed=0).loadings
     leading = np.linalg.svd(found.reshape(40, 33).astype(float))[0][:, :3]
     assert np.degrees(subspace_angles(leading, loadings.reshape(40, 3))).max() < 6
+
+
+def test_the_m_step_holds_when_repeated_recordings_leave_its_matrices_nearly_singular():
+    rng = np.random.default_rng(0)
+    factors, loadings = 30 * rng.normal(size=(4, 20, 64)), rng.normal(size=(4, 5, 64))
+    weighted = (factors.transpose(0, 2, 1) @ factors + 0.05 * np.eye(64)).astype(np.float32)
+    crossed = (loadings @ weighted).astype(np.float32)
+    expected = _Expectations(weighted.reshape(4, -1), crossed.reshape(20, 64), np.eye(64, dtype=np.float32))
+    np.testing.assert_allclose(_maximise(expected, 1).loadings, loadings, atol=0.3)

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,7 +12,7 @@ from crossvoice.audio.signal import Audio
 from crossvoice.errors import CrossvoiceError
 from crossvoice.features.normalisation import subtract_mean
 from crossvoice.features.spectrum import Framing, log_band_energies, mel_filters
-from crossvoice.runtime.networks import local_file, open_network
+from crossvoice.runtime.networks import local_file, once, open_network
 from crossvoice.runtime.records import Record
 
 Family = Literal["3d-speaker", "wespeaker"]
@@ -90,7 +89,7 @@ def _checked_session(location: str, sha256: str) -> Any:
     return session
 
 
-@cache
+@once
 def _session(location: str) -> tuple[Any, str]:
     remedy = "Give the path of an ONNX encoder (CROSSVOICE_ENCODER for a trained model), or OWNER/REPOSITORY/FILE."
     graph = local_file(location, extra="neural", remedy=remedy).read_bytes()

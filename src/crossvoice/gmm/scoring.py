@@ -20,9 +20,9 @@ from crossvoice.runtime.compiled import kernel
 from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.runtime.records import Record
 
-_BATCH_FRAMES = 12_000
+_BATCH_FRAMES = 24_000
 _LANES = 8  # models come in multiples of this, so that vector instructions leave no remainder
-_TILE_MODELS = 256  # with the batch, this sizes the running sums to a processor's last cache
+_TILE_MODELS = 80  # with the batch, this sizes the running sums to a processor's last cache
 
 
 class Frames(Record, frozen=True):

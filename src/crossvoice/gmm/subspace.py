@@ -18,6 +18,7 @@ from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.runtime.records import Record
 
 _BATCH = 128
+_COMPONENTS_AT_ONCE = 16
 _START_RECORDINGS = 3000
 _START_RELEVANCE = 4.0
 
@@ -102,9 +103,18 @@ def _expect(subspace: Subspace, recordings: Sequence[Centred]) -> _Expectations:
 
 def _maximise(expected: _Expectations, recordings: int) -> Subspace:
     components, rank = len(expected.weighted), len(expected.second)
-    weighted = expected.weighted.reshape(components, rank, rank) + np.float32(1e-3) * np.eye(rank, dtype=np.float32)
-    loadings = expected.crossed.reshape(components, -1, rank) @ _inverted(weighted)
-    return Subspace(loadings @ np.linalg.cholesky(expected.second / recordings))
+    weighted, crossed = (
+        expected.weighted.reshape(components, rank, rank),
+        expected.crossed.reshape(components, -1, rank),
+    )
+    whitening = np.linalg.cholesky(expected.second / recordings)
+
+    def loadings(part: Sequence[int]) -> Floats:
+        # In double precision: with repeated recordings these matrices are nearly singular.
+        inverses = _inverted(weighted[part] + 1e-3 * np.eye(rank))
+        return np.asarray((crossed[part] @ inverses).astype(np.float32) @ whitening)
+
+    return Subspace(np.concatenate(list(parallel_map(loadings, batches(range(components), _COMPONENTS_AT_ONCE)))))
 
 
 def _inverted(matrices: Floats) -> Floats:

@@ -1,11 +1,27 @@
 """Pretrained networks: finding their files, and loading them to run on one core."""
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
+from functools import cache, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.extras import require
+
+T = TypeVar("T")
+
+
+def once(load: Callable[[str], T]) -> Callable[[str], T]:
+    """Remember what is loaded from each location. Threads that ask together wait for one copy."""
+    remembered, lock = cache(load), threading.Lock()
+
+    @wraps(load)
+    def shared(location: str) -> T:
+        with lock:
+            return remembered(location)
+
+    return shared
 
 
 def local_file(location: str, *, extra: str, remedy: str) -> Path:

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -11,7 +11,7 @@ import numpy as np
 from crossvoice.arrays import Floats
 from crossvoice.audio.signal import Audio
 from crossvoice.features.speech import SPEECH_RMS
-from crossvoice.runtime.networks import local_file, open_network
+from crossvoice.runtime.networks import local_file, once, open_network
 from crossvoice.transcript.record import Passage
 from crossvoice.transcript.stretches import stretches
 from crossvoice.transcript.words import spoken_words
@@ -78,7 +78,9 @@ class Moonshine:
         return {token: piece.replace("\N{LOWER ONE EIGHTH BLOCK}", " ") for piece, token in vocabulary.items()}
 
 
-open_recogniser = cache(Moonshine)
+@once
+def open_recogniser(location: str) -> Moonshine:
+    return Moonshine(location)
 
 
 def _period(tokens: list[int]) -> int:
