@@ -43,4 +43,4 @@ def test_the_m_step_holds_when_repeated_recordings_leave_its_matrices_nearly_sin
     weighted = (factors.transpose(0, 2, 1) @ factors + 0.05 * np.eye(64)).astype(np.float32)
     crossed = (loadings @ weighted).astype(np.float32)
     expected = _Expectations(weighted.reshape(4, -1), crossed.reshape(20, 64), np.eye(64, dtype=np.float32))
-    np.testing.assert_allclose(_maximise(expected, 1).loadings, loadings, atol=0.3)
+    np.testing.assert_allclose(_maximise(expected, 1).loadings @ weighted, crossed, atol=1e-4 * crossed.max())

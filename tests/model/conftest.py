@@ -4,6 +4,7 @@ import pytest
 from tiny_encoder import write_encoder
 
 import crossvoice
+from crossvoice.transcript import record
 
 SMALL = {
     **{name: {"ubm": {"components": 16}} for name in ("gmm-ubm", "ht-norm", "ubm-sms", "cohort-sms", "cohort-sms-ht")},
@@ -12,6 +13,12 @@ SMALL = {
     "mllr-svm": {"acoustics": {"dimensions": 12, "gaussians": 2}, "nuisance": 6},
     "ivector": {"ubm": {"components": 8}, "rank": 12, "dimensions": 24},
 }
+
+
+@pytest.fixture(autouse=True)
+def lenient_about_text(monkeypatch):
+    """The synthetic voices say only the vowels of their words."""
+    monkeypatch.setattr(record, "_MISFIT", (2, 3))
 
 
 @pytest.fixture(scope="session")

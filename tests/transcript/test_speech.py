@@ -13,6 +13,7 @@ from crossvoice.audio.signal import Samples
 from crossvoice.cli import app
 from crossvoice.corpus.recording import Corpus, TimedWord
 from crossvoice.demo.story import CLIPS
+from crossvoice.systems.observation import observe
 from crossvoice.transcript import recognition
 from crossvoice.transcript.record import PHONES
 from crossvoice.transcript.transcriber import Transcriber
@@ -67,6 +68,8 @@ def test_the_text_of_another_recording_is_pointed_out(caplog):
     wrong = replace(JOHN, id="wrong", labels=CORPUS.recordings[1].labels)
     crossvoice.transcribe_corpus(Corpus("both", (JOHN, wrong)))
     assert "badly in 'wrong'. " in caplog.text
+    front_end = crossvoice.make_recipe("mllr-svm").systems["mllr-svm"].front_end(CORPUS)
+    assert observe(wrong, front_end).understood < 0.5 < observe(JOHN, front_end).understood == 1
 
 
 def test_text_far_too_long_for_its_audio_keeps_its_words():

@@ -30,7 +30,7 @@ def with_ctm(corpus: Corpus, paths: Sequence[Path | str]) -> Corpus:
     """The corpus with the words of these files, in place of recognition and of its own `text`.
 
     A line names a recording's id, and counts time within that recording. Or it names the whole that the recording
-    is cut from, by its `recording` label or its audio file, and counts time within that.
+    is cut from, by that one's id or its audio file, and counts time within that.
     """
     return all_with_ctm([corpus], paths)[0]
 
@@ -94,8 +94,8 @@ def _worded(corpus: Corpus, words: _Words) -> Corpus:
 def _names(recording: Recording) -> dict[str, Literal["own", "whole", "file"]]:
     """What a line may call the recording, and what each name stands for. Earlier names are preferred."""
     names: dict[str, Literal["own", "whole", "file"]] = {}
-    if "recording" in recording.labels:
-        names[_name(recording.labels["recording"])] = "whole"
+    if recording.cut_from:
+        names[_name(recording.cut_from)] = "whole"
     names.setdefault(_name(recording.id), "own")
     if isinstance(file := recording.source, AudioFile):
         for name in (alias_key(file.path.name), file.path.name):

@@ -30,12 +30,12 @@ def read_kaldi(folder: Path, *, audio: bool) -> list[Recording]:
     sexes = _values(folder / "spk2gender")
     files = [file for file in sorted(folder.glob("utt2*")) if not file.suffix and file.name not in _NOT_LABELS]
     columns = {file.name.removeprefix("utt2"): _values(file) for file in files} | {"text": _values(folder / "text")}
-    columns["recording"] = {id: value.split()[0] for id, value in _values(folder / "segments").items() if value}
+    wholes = {id: value.split()[0] for id, value in _values(folder / "segments").items() if value}
     recordings = []
     for id, source in sources.items():
         labels = {name: values[id] for name, values in columns.items() if id in values}
         labels.setdefault("sex", sexes.get(speakers.get(id, ""), ""))
-        recordings.append(Recording(id, source, speakers.get(id) or None, labels))
+        recordings.append(Recording(id, source, speakers.get(id) or None, labels, cut_from=wholes.get(id)))
     return recordings
 
 

@@ -146,10 +146,16 @@ def _own_supervisions(cut: _Cut) -> list[_Supervision]:
 
 
 def _labelled(id: str, source: AudioFile | NoAudio, item: _Supervision, inherited: dict[str, Any]) -> Recording:
-    fields = {"recording": item.recording_id, "text": item.text, "language": item.language, "sex": item.gender}
+    fields = {"text": item.text, "language": item.language, "sex": item.gender}
     values = [*inherited.items(), *(item.custom or {}).items(), *fields.items()]
     labels = {name: str(value) for name, value in values if isinstance(value, str | int | float)}
-    return Recording(id, source, None if item.speaker in (None, "") else str(item.speaker), labels)
+    return Recording(
+        id,
+        source,
+        None if item.speaker in (None, "") else str(item.speaker),
+        labels,
+        cut_from=item.recording_id or None,
+    )
 
 
 def _part(whole: _Recording, channel: int | list[int], start: float, end: float, manifest: Path) -> AudioFile:

@@ -52,6 +52,7 @@ class Recording:
     speaker: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict, hash=False)
     timed_words: tuple[TimedWord, ...] | None = None
+    cut_from: str | None = None  # the id, in its corpus, of the whole audio that it is a segment of
 
     def __post_init__(self) -> None:
         labels = {name.lower(): value for name, value in self.labels.items() if value}

@@ -110,9 +110,9 @@ def _maximise(expected: _Expectations, recordings: int) -> Subspace:
     whitening = np.linalg.cholesky(expected.second / recordings)
 
     def loadings(part: Sequence[int]) -> Floats:
-        # In double precision: with repeated recordings these matrices are nearly singular.
-        inverses = _inverted(weighted[part] + 1e-3 * np.eye(rank))
-        return np.asarray((crossed[part] @ inverses).astype(np.float32) @ whitening)
+        # Solved in double precision, and not inverted: with repeated recordings these are nearly singular.
+        columns = np.linalg.solve(weighted[part] + 1e-3 * np.eye(rank), crossed[part].transpose(0, 2, 1))
+        return np.asarray(columns.transpose(0, 2, 1).astype(np.float32) @ whitening)
 
     return Subspace(np.concatenate(list(parallel_map(loadings, batches(range(components), _COMPONENTS_AT_ONCE)))))
 
