@@ -19,8 +19,8 @@ from crossvoice.gmm.scoring import Frames, log_likelihood_ratios
 from crossvoice.gmm.subspace import Centred, Subspace, train_subspace
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, parallel_map
+from crossvoice.systems.front_ends import observe
 from crossvoice.systems.gmm_ubm.system import GmmProbe
-from crossvoice.systems.observation import observe
 
 
 def write_mixture(path, ubm, offsets=0.0):

@@ -40,6 +40,13 @@ def test_a_recording_that_it_lacks_is_named_and_a_ctm_that_fits_none_is_refused(
     assert "no words for 'other'" in caplog.text
 
 
+def test_a_name_that_files_in_two_folders_share_is_refused(tmp_path):
+    (tmp_path / "words.ctm").write_text(CALL)
+    corpus = Corpus("corpus", tuple(Recording(folder, AudioFile(f"{folder}/call.wav", "a")) for folder in "xy"))
+    with pytest.raises(CrossvoiceError, match="'call' could be"):
+        with_ctm(corpus, [tmp_path / "words.ctm"])
+
+
 @pytest.mark.parametrize("line", ["call A 1,5 0,5 hello", "call A -1 2 hello", "call A * * <ALT>", "call Q 1 1 hello"])
 def test_a_bad_line_is_named(line, tmp_path):
     with pytest.raises(CrossvoiceError, match="line 2"):

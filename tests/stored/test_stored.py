@@ -2,13 +2,18 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
 import pytest
 from safetensors import safe_open
+from stored.make_spoken import probes_of
 
 import crossvoice
+from crossvoice.model.model import Voiceprint
+from crossvoice.runtime.packing import unpack
 
 FOLDERS = sorted(Path(__file__).parent.glob("format-*"))
 ROUNDING = 0.01  # of an LLR, between processors
@@ -77,3 +82,13 @@ def test_voiceprints_are_made_again_from_stored_probes(answers):
     assert sorted(imported.import_from("gallery.db")) == sorted(answers["speakers"])
     for name, (llr, *_) in answers["verified"].items():
         assert imported.verify(name, "test-101.flac").llr == pytest.approx(llr, abs=ROUNDING)
+
+
+def test_the_sri_systems_score_as_they_did_from_stored_voiceprints_and_stored_probes(answers):
+    crossvoice.Gallery("new.db").import_from("spoken.db")
+    for file in ("spoken.db", "new.db"):
+        model = crossvoice.Gallery(file).model
+        with closing(sqlite3.connect(file)) as db:
+            voiceprint = unpack(*db.execute("SELECT voiceprint FROM speakers").fetchone(), Voiceprint)
+        scores = [each.item() for each in model.raw_scores([voiceprint], probes_of(model)[1:])]
+        assert scores == pytest.approx(json.loads(Path("spoken.json").read_bytes()), abs=5 * ROUNDING)

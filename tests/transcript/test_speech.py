@@ -13,7 +13,7 @@ from crossvoice.audio.signal import Samples
 from crossvoice.cli import app
 from crossvoice.corpus.recording import Corpus, TimedWord
 from crossvoice.demo.story import CLIPS
-from crossvoice.systems.observation import observe
+from crossvoice.systems.front_ends import observe
 from crossvoice.transcript import recognition
 from crossvoice.transcript.record import PHONES
 from crossvoice.transcript.transcriber import Transcriber

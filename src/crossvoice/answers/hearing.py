@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from crossvoice.answers.talkers import seems_two_talkers
 from crossvoice.arrays import Floats
@@ -17,8 +16,8 @@ from crossvoice.audio.signal import Samples, Source
 from crossvoice.errors import AudioError
 from crossvoice.features.speech import find_speech
 from crossvoice.model.model import Model, Probe
-from crossvoice.runtime.parallel import parallel_map
-from crossvoice.systems.observation import Transcribed, observation_of
+from crossvoice.runtime.parallel import one_blas_thread, parallel_map
+from crossvoice.systems.front_ends import Transcribed, observation_of
 
 # A path, which may end in `#side,start-end`; samples with their rate; or any source.
 Clip = str | PathLike[str] | tuple[NDArray[Any], int] | Source
@@ -75,7 +74,7 @@ def hear(model: Model, clips: Sequence[Clip]) -> list[Heard]:
             source, probe, condition, speech.spans, seems_two_talkers(model, observations, probe), speech.profile
         )
 
-    with threadpool_limits(1):  # these products are small, and threads that wait for a busy core are very slow
+    with one_blas_thread():
         return list(parallel_map(one, [source_of(clip) for clip in clips]))
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -23,6 +24,7 @@ _NUMBER = r"(?:[0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]-?[0-9]{1,2})?"
 _TYPES = "lex|frag|fp|un-lex|for-lex|non-lex|misc|noscore"  # which, with a speaker, may follow the confidence
 _FIELDS = re.compile(rf"(.+?) (\S+) ({_NUMBER}) ({_NUMBER}) (\S+)(?: (?:-?{_NUMBER}|NA)(?: (?:{_TYPES})(?: \S+)?)?)?")
 
+_Kind = Literal["own", "whole", "file"]  # what a name stands for
 _Words = dict[str, dict[int, list[TimedWord]]]  # by name and channel
 
 
@@ -48,7 +50,12 @@ def all_with_ctm(corpora: Sequence[Corpus], paths: Sequence[Path | str]) -> list
                 f"{path} has words for {some_of(sorted(named))}, and for no recording here, such as "
                 f"{recordings[0].id!r}. Start each line with a recording's id, or the name of its audio file."
             )
-    return [_worded(corpus, dict(words)) for corpus in corpora]
+    _check_file_names(recordings, words)
+    ordered = {
+        name: {side: sorted(set(own), key=_middle) for side, own in channels.items()}
+        for name, channels in words.items()
+    }
+    return [_worded(corpus, ordered) for corpus in corpora]
 
 
 def write_ctm(path: Path | str, recordings: Iterable[tuple[str, Iterable[TimedWord]]]) -> None:
@@ -82,6 +89,18 @@ def _read_into(words: _Words, path: Path) -> set[str]:
     return names
 
 
+def _check_file_names(recordings: Sequence[Recording], words: _Words) -> None:
+    """Files in different folders often share a name, and must not share its words."""
+    owners: dict[str, Path] = {}
+    for recording in recordings:
+        name, kind = _match(recording, words)
+        if kind != "file" or not isinstance(recording.source, AudioFile):
+            continue
+        path = recording.source.path.resolve()
+        if owners.setdefault(name, path) != path:
+            raise CrossvoiceError(f"In the CTM, {name!r} could be {owners[name]} or {path}. Name recordings by id.")
+
+
 def _worded(corpus: Corpus, words: _Words) -> Corpus:
     found = {each.id: own for each in corpus if (own := _words_of(each, words)) is not None}
     if missing := [each.id for each in corpus if each.id not in found]:
@@ -91,9 +110,9 @@ def _worded(corpus: Corpus, words: _Words) -> Corpus:
     )
 
 
-def _names(recording: Recording) -> dict[str, Literal["own", "whole", "file"]]:
+def _names(recording: Recording) -> dict[str, _Kind]:
     """What a line may call the recording, and what each name stands for. Earlier names are preferred."""
-    names: dict[str, Literal["own", "whole", "file"]] = {}
+    names: dict[str, _Kind] = {}
     if recording.cut_from:
         names[_name(recording.cut_from)] = "whole"
     names.setdefault(_name(recording.id), "own")
@@ -103,33 +122,38 @@ def _names(recording: Recording) -> dict[str, Literal["own", "whole", "file"]]:
     return names
 
 
+def _match(recording: Recording, words: _Words) -> tuple[str, _Kind | None]:
+    return next((each for each in _names(recording).items() if each[0] in words), ("", None))
+
+
 def _words_of(recording: Recording, words: _Words) -> tuple[TimedWord, ...] | None:
-    name, kind = next((each for each in _names(recording).items() if each[0] in words), (None, None))
-    if name is None:
+    name, kind = _match(recording, words)
+    if kind is None:
         return None
     file = recording.source if isinstance(recording.source, AudioFile) else None
     channels, side = words[name], file.side if file else None
-    if len(channels) > 1 and side is None:
+    if len(channels) == 1 and (side is None or kind != "file"):
+        (side,) = channels
+    elif side is None:
         raise CrossvoiceError(
             f"The CTM has words on {len(channels)} channels of {name}. Give {recording.id!r} a `side`."
         )
-    own = (
-        next(iter(channels.values())) if side is None or (kind != "file" and len(channels) == 1) else channels.get(side)
-    )
-    if own is None:
+    if side not in channels:
         return None
-    own = sorted(set(own), key=lambda word: (word.start, word.end, word.text))
-    return tuple(own if kind == "own" or not (file and file.spans) else _within(own, file))
+    own = _within(channels[side], file) if file and file.spans and kind != "own" else channels[side]
+    return tuple(sorted(own, key=lambda word: word.start))
 
 
 def _within(words: list[TimedWord], file: AudioFile) -> Iterator[TimedWord]:
     """The words whose middles lie in the file's chosen spans, timed as in those spans joined."""
     elapsed = 0.0
     for start, stop in file.spans:
-        end = math.inf if stop is None else stop
-        for word in words:
-            if start <= (word.start + word.end) / 2 < end:
-                yield TimedWord(
-                    word.text, max(word.start, start) - start + elapsed, min(word.end, end) - start + elapsed
-                )
+        end, shift = math.inf if stop is None else stop, elapsed - start
+        for word in words[bisect_left(words, (start, ""), key=_middle) : bisect_left(words, (end, ""), key=_middle)]:
+            yield TimedWord(word.text, max(word.start, start) + shift, min(word.end, end) + shift)
         elapsed += end - start
+
+
+def _middle(word: TimedWord) -> tuple[float, str]:
+    """Orders words by time, and then by spelling so that the order is always the same."""
+    return (word.start + word.end) / 2, word.text

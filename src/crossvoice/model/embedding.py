@@ -10,7 +10,7 @@ from crossvoice.model.file import ModelOrPath, model_of
 from crossvoice.runtime.failures import attempted, report_unusable
 from crossvoice.systems.embedding.embedders import Embedder, WindowMean
 from crossvoice.systems.embedding.neural import NeuralSettings
-from crossvoice.systems.observation import observe
+from crossvoice.systems.front_ends import observe
 
 
 def embedder_of(model: ModelOrPath = None, encoder: str | None = None) -> Embedder:

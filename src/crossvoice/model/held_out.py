@@ -14,7 +14,8 @@ from crossvoice.model.model import Model, Probe, sides
 from crossvoice.runtime.grouping import grouped, numbered
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import tracked
-from crossvoice.systems.observation import Observation, observe
+from crossvoice.systems.front_ends import observe
+from crossvoice.systems.observation import Observation
 from crossvoice.systems.training_set import FEWEST_SPEAKERS, Example, TrainingSet
 
 _PANEL_SPEAKERS = 16

@@ -12,7 +12,7 @@ from crossvoice.corpus.text import some_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.failures import attempted
 from crossvoice.runtime.progress import note
-from crossvoice.systems.observation import FrontEnd, observe
+from crossvoice.systems.front_ends import FrontEnd, observe
 from crossvoice.systems.training_set import Example, TrainingSet
 
 ONLY_CONDITION = "any"

@@ -15,7 +15,8 @@ from crossvoice.model.model import Model, Probe, Voiceprint
 from crossvoice.runtime.failures import attempt
 from crossvoice.runtime.parallel import batches, block_map, block_size, parallel_map
 from crossvoice.runtime.progress import note
-from crossvoice.systems.observation import Observation, observe
+from crossvoice.systems.front_ends import observe
+from crossvoice.systems.observation import Observation
 
 _ENROLMENT_BLOCKS = 4  # voiceprints are made in batches of this many blocks
 _MOST_FEATURE_BYTES = 100_000_000

@@ -17,7 +17,8 @@ from crossvoice.runtime.records import Record
 from crossvoice.systems.catalogue import AnyProbe
 from crossvoice.systems.embedding.embedders import Embedder
 from crossvoice.systems.embedding.system import VectorSystem
-from crossvoice.systems.observation import FrontEnd, Observation
+from crossvoice.systems.front_ends import FrontEnd
+from crossvoice.systems.observation import Observation
 
 
 class TrainingSummary(Record, frozen=True):

@@ -1,14 +1,17 @@
 """The one parallel map. It uses threads, as the heavy kernels release the interpreter lock, or else a cluster."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
+from functools import lru_cache
 from itertools import islice
 from typing import Literal, Protocol, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.progress import tracked
@@ -84,9 +87,21 @@ def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For work that is parallel already, or so small that threads which wait for a busy core would slow it."""
+    limit: AbstractContextManager[object] = _thread_pools(len(sys.modules)).limit(limits=1)
+    return limit
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(imported: int) -> ThreadpoolController:
+    """Finding the libraries takes as long as a small map, so it is done again only after an import."""
+    return ThreadpoolController()
+
+
 def _on_threads(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     workers = worker_count()
-    with threadpool_limits(1), ThreadPoolExecutor(workers, initializer=worker.set, initargs=("local",)) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(workers, initializer=worker.set, initargs=("local",)) as pool:
         try:
             yield from in_order((pool.submit(function, item) for item in items), 3 * workers)
         finally:

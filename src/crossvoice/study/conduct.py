@@ -15,7 +15,7 @@ from crossvoice.study.plan import Plan, Run, make_plan
 from crossvoice.study.results import LeftOutResults, Point, StudyResults, SweepResults
 from crossvoice.study.runner import Runner
 from crossvoice.study.settings import LeftOut, Study, Sweep
-from crossvoice.systems.observation import Transcribed
+from crossvoice.systems.front_ends import Transcribed
 from crossvoice.transcript.transcription import WordErrors, transcribe_corpus, word_error_rates
 
 

@@ -26,7 +26,7 @@ from crossvoice.study.material import Material
 from crossvoice.study.plan import Run
 from crossvoice.study.synthesis import MeanDistance, synthesis_distance
 from crossvoice.study.trainer import RunTrainer
-from crossvoice.systems.observation import VERSION
+from crossvoice.systems.front_ends import VERSION
 
 T = TypeVar("T")
 

@@ -6,7 +6,8 @@ from crossvoice.arrays import Floats
 from crossvoice.compensation.discriminant import Discriminant, train_tempered_discriminant
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.records import Record
-from crossvoice.systems.observation import FrontEnd, Observation
+from crossvoice.systems.front_ends import FrontEnd
+from crossvoice.systems.observation import Observation
 from crossvoice.systems.training_set import TrainingSet
 
 

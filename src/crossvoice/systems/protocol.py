@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Protocol, TypeVar
 from crossvoice.arrays import Floats
 from crossvoice.compensation.score_normalisation import NormalisationSettings
 from crossvoice.corpus.recording import Corpus
-from crossvoice.systems.observation import FrontEnd, Observation
+from crossvoice.systems.front_ends import FrontEnd
+from crossvoice.systems.observation import Observation
 from crossvoice.systems.training_set import TrainingSet
 
 

@@ -17,7 +17,8 @@ from crossvoice.runtime.grouping import by_key, grouped, numbered
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.packing import pack
 from crossvoice.runtime.parallel import parallel_map
-from crossvoice.systems.observation import VERSION, FrontEnd, Observation, observe
+from crossvoice.systems.front_ends import VERSION, FrontEnd, observe
+from crossvoice.systems.observation import Observation
 
 T = TypeVar("T")
 

@@ -13,7 +13,8 @@ from crossvoice.gmm.em import UbmSettings, train_ubm
 from crossvoice.runtime.grouping import grouped
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.records import Record
-from crossvoice.systems.observation import FrontEnd, Observation
+from crossvoice.systems.front_ends import FrontEnd
+from crossvoice.systems.observation import Observation
 from crossvoice.systems.training_set import TrainingSet
 from crossvoice.transcript.record import PHONES, Transcript
 from crossvoice.transcript.syllables import Role, roles, syllables_in_word

@@ -15,7 +15,8 @@ from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.runtime.records import Record
 from crossvoice.systems.detector import Detector
 from crossvoice.systems.eigenchannel.selections import Constrained, Selection
-from crossvoice.systems.observation import Energies, Observation, Transcribed
+from crossvoice.systems.front_ends import Energies, Transcribed
+from crossvoice.systems.observation import Observation
 
 _BATCH = 16
 

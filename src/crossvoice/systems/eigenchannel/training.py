@@ -25,7 +25,7 @@ from crossvoice.runtime.records import Settings
 from crossvoice.systems.detector import train_detector
 from crossvoice.systems.eigenchannel.selections import CONSTRAINTS, Constrained, Constraint, Selection, train_mapping
 from crossvoice.systems.eigenchannel.system import Subsystem, SupervectorSystem, selected_statistics
-from crossvoice.systems.observation import Energies, Transcribed
+from crossvoice.systems.front_ends import Energies, Transcribed
 from crossvoice.systems.training_set import FEWEST_SPEAKERS, TrainingSet, fair_trials
 from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
 from crossvoice.transcript.transcriber import Transcriber

@@ -12,7 +12,8 @@ from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.records import Record
 from crossvoice.systems.embedding.back_ends import BackEnd, BackEndSettings, Embedded, train_back_end
 from crossvoice.systems.embedding.embedders import Embedder
-from crossvoice.systems.observation import FrontEnd, Observation
+from crossvoice.systems.front_ends import FrontEnd
+from crossvoice.systems.observation import Observation
 
 _NEGLIGIBLE = 0.005  # a condition less likely than this is not scored
 

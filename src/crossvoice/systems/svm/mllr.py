@@ -20,7 +20,8 @@ from crossvoice.gmm.states import Aligned, StateModel, train_state_model
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Record, Settings
-from crossvoice.systems.observation import Observation, Transcribed
+from crossvoice.systems.front_ends import Transcribed
+from crossvoice.systems.observation import Observation
 from crossvoice.systems.training_set import TrainingSet
 from crossvoice.transcript.record import PHONES
 

@@ -13,7 +13,8 @@ from crossvoice.compensation.svm import Background
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Record
 from crossvoice.systems.detector import Detector
-from crossvoice.systems.observation import Observation, Transcribed
+from crossvoice.systems.front_ends import Transcribed
+from crossvoice.systems.observation import Observation
 from crossvoice.systems.svm.mllr import Transforms
 from crossvoice.systems.svm.ngrams import Phrases
 

@@ -18,7 +18,7 @@ from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Settings
 from crossvoice.systems.detector import train_detector
-from crossvoice.systems.observation import Transcribed
+from crossvoice.systems.front_ends import Transcribed
 from crossvoice.systems.svm.mllr import AcousticSettings, Transforms, train_transforms
 from crossvoice.systems.svm.ngrams import train_phrases
 from crossvoice.systems.svm.system import SvmSystem
