@@ -8,7 +8,6 @@ over the frame's C best components. Frames are grouped by component, so that one
 component serves every model.
 """
 
-import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -21,9 +20,9 @@ from crossvoice.runtime.compiled import kernel
 from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.runtime.records import Record
 
-_BATCH_FRAMES = 24_000
+_BATCH_FRAMES = 12_000
 _LANES = 8  # models come in multiples of this, so that vector instructions leave no remainder
-_TILE_MODELS = 96  # with the batch, this sizes the running sums to a processor's last cache
+_TILE_MODELS = 256  # with the batch, this sizes the running sums to a processor's last cache
 
 
 class Frames(Record, frozen=True):
@@ -38,7 +37,7 @@ def log_likelihood_ratios(ubm: Mixture, offsets: Sequence[Floats], tests: Sequen
 
     Each model is the UBM with `offsets[m]`, [components, dimensions], added to its means.
     """
-    banks = list(parallel_map(lambda tile: _bank(ubm, tile), batches(offsets, _tile_size(len(offsets)))))
+    banks = list(parallel_map(lambda tile: _bank(ubm, tile), batches(offsets, _TILE_MODELS)))
     bounds = np.cumsum([0, *(len(test.top) for test in tests)])
     cuts = np.linspace(0, bounds[-1], 1 + -(-bounds[-1] // _BATCH_FRAMES)).astype(int)
 
@@ -53,12 +52,6 @@ def log_likelihood_ratios(ubm: Mixture, offsets: Sequence[Floats], tests: Sequen
     for present, sums in parallel_map(score_batch, list(pairwise(cuts))):
         totals[:, present] += sums[: len(offsets)]
     return np.asarray(totals / np.diff(bounds))
-
-
-def _tile_size(models: int) -> int:
-    """Tiles are of about one size, as a small last one would cost nearly as much as the others."""
-    tiles = max(1, math.ceil(models / _TILE_MODELS))
-    return _LANES * max(1, math.ceil(models / tiles / _LANES))
 
 
 def _bank(ubm: Mixture, offsets: Sequence[Floats]) -> Floats:
