@@ -9,6 +9,7 @@ component serves every model.
 """
 
 from collections.abc import Sequence
+from importlib import import_module
 from itertools import pairwise
 
 import numpy as np
@@ -37,6 +38,7 @@ def log_likelihood_ratios(ubm: Mixture, offsets: Sequence[Floats], tests: Sequen
 
     Each model is the UBM with `offsets[m]`, [components, dimensions], added to its means.
     """
+    import_module("scipy.linalg.cython_blas")  # the kernels' BLAS: a map can limit its threads only once it is loaded
     banks = list(parallel_map(lambda tile: _bank(ubm, tile), batches(offsets, _TILE_MODELS)))
     bounds = np.cumsum([0, *(len(test.top) for test in tests)])
     cuts = np.linspace(0, bounds[-1], 1 + -(-bounds[-1] // _BATCH_FRAMES)).astype(int)
