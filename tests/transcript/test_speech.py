@@ -2,6 +2,7 @@
 
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -42,6 +43,15 @@ def test_each_word_gets_its_phones_and_vowels_are_where_the_voice_is_loud():
         return np.median([audio.between(*span).samples.std() for span in spans])
 
     assert level("AE AA AO EH") > 2.5 * level("K T F S")
+
+
+def test_threads_that_align_at_once_get_what_each_would_alone():
+    def spans(recording):
+        return transcript(recording.source, recording.wording, keep=False).phone_spans.tolist()
+
+    clips = CORPUS.recordings[1:8:2]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(spans, clips)) == list(map(spans, clips))
 
 
 def test_unknown_wrong_and_missing_words_lose_only_themselves():

@@ -4,6 +4,7 @@ The grammar that it searches spells each word as a chain of phones, so one pass 
 Any word may be passed over as unrecognisable sound, at a price, so a wrong word spoils only itself.
 """
 
+import threading
 from collections.abc import Sequence
 from functools import cache
 from itertools import count, pairwise
@@ -19,20 +20,13 @@ _FRAMES_PER_SECOND = 100
 _LAST = "."  # marks the symbol that ends a word
 _PAUSE, _NOISE, _MUMBLE = "pause", "noise", "mumble"
 _PAUSE_CHANCE, _NOISE_CHANCE, _MUMBLE_CHANCE = 0.1, 1e-15, 1e-20
+_ONE_AT_A_TIME = threading.Lock()  # a process has one decoder
 
 
 def align_window(pcm: bytes, words: Sequence[str], offset: float, *, complete: bool) -> list[AlignedWord]:
     """As many of `words` as are found in 16-bit audio that starts at `offset` seconds. `complete` expects all."""
-    decoder = _decoder()
-    decoder.add_fsg("text", decoder.create_fsg("text", 0, len(words), _arcs(words)))
-    decoder.activate_search("text")
-    decoder.reinit_feat()  # or the noise of the last recording would colour this one
-    decoder.start_utt()
-    decoder.process_raw(pcm, full_utt=True)
-    path = _best_path(decoder, offset)  # wherever it has got to
-    decoder.end_utt()
-    path = (complete and _best_path(decoder, offset)) or path
-
+    with _ONE_AT_A_TIME:
+        path = _search(pcm, words, offset, complete)
     found: list[AlignedWord] = []
     sounds: list[Phone] = []
     for symbol, start, end in path:
@@ -43,6 +37,18 @@ def align_window(pcm: bytes, words: Sequence[str], offset: float, *, complete: b
             found.append(AlignedWord(words[len(found)], sounds[0].start, end, phones))
             sounds = []
     return found
+
+
+def _search(pcm: bytes, words: Sequence[str], offset: float, complete: bool) -> list[tuple[str, float, float]]:
+    decoder = _decoder()
+    decoder.add_fsg("text", decoder.create_fsg("text", 0, len(words), _arcs(words)))
+    decoder.activate_search("text")
+    decoder.reinit_feat()  # or the noise of the last recording would colour this one
+    decoder.start_utt()
+    decoder.process_raw(pcm, full_utt=True)
+    path = _best_path(decoder, offset)  # wherever it has got to
+    decoder.end_utt()
+    return (complete and _best_path(decoder, offset)) or path
 
 
 def _best_path(decoder: Any, offset: float) -> list[tuple[str, float, float]]:
