@@ -12,6 +12,7 @@ from crossvoice.arrays import Floats
 from crossvoice.audio.signal import Audio
 from crossvoice.features.speech import SPEECH_RMS
 from crossvoice.runtime.networks import local_file, once, open_network
+from crossvoice.runtime.parallel import parallel_map
 from crossvoice.transcript.record import Passage
 from crossvoice.transcript.stretches import stretches
 from crossvoice.transcript.words import spoken_words
@@ -35,13 +36,14 @@ class Moonshine:
 
     def recognise(self, audio: Audio, spans: Floats) -> tuple[Passage, ...]:
         """The words in each stretch of the speech that lies at `spans`."""
-        passages = []
-        for start, end in stretches(spans, audio.seconds):
-            samples = audio.between(start, end).resampled(_RATE).samples
+
+        def passage(times: tuple[float, float]) -> Passage:
+            samples = audio.between(*times).resampled(_RATE).samples
             levelled = (samples - samples.mean()) * np.float32(SPEECH_RMS / (samples.std() + 1e-30))
             text = "".join(self._pieces.get(token, "") for token in self._decode(levelled))
-            passages.append(Passage(tuple(spoken_words(text)), start, end))
-        return tuple(passages)
+            return Passage(tuple(spoken_words(text)), *times)
+
+        return tuple(parallel_map(passage, stretches(spans, audio.seconds), "Recognising"))
 
     def _decode(self, samples: Floats) -> list[int]:
         """The likeliest token at each step."""
