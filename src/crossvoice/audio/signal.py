@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossvoice.arrays import Floats
+from crossvoice.audio.decoder import MAX_RATE, MIN_RATE
 from crossvoice.audio.mono import BLOCK_FRAMES, check_length, to_mono, working_rate
 from crossvoice.errors import AudioError
 
@@ -62,7 +63,7 @@ class Samples:
     name: str = "the array of samples"
 
     def __post_init__(self) -> None:
-        if not isinstance(self.rate, Real) or not 1000 <= self.rate < 1e6 or self.rate % 1:
+        if not isinstance(self.rate, Real) or not MIN_RATE <= self.rate < MAX_RATE or self.rate % 1:
             raise AudioError(f"The rate of {self.name} is {self.rate!r}. Give whole hertz, such as 16000.")
         object.__setattr__(self, "rate", int(self.rate))
         object.__setattr__(self, "array", np.asarray(self.array))

@@ -20,6 +20,10 @@ class RankTable(Record, frozen=True):
         columns = np.tile(np.arange(rows.width, dtype=np.int32), len(rows)) if rows.columns is None else rows.columns
         return replace(rows, values=_ranks(rows.values, columns, self.quantiles, self.starts))
 
+    def centred(self, rows: Rows) -> Floats:
+        """The ranks [rows, features] of dense rows, about their middle, as a projection needs them."""
+        return np.asarray(self.normalised(rows).matrix - np.float32(0.5))
+
 
 def train_ranks(background: Rows) -> RankTable:
     if background.columns is None:

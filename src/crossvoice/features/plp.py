@@ -6,6 +6,7 @@ import numpy as np
 
 from crossvoice.arrays import Floats
 from crossvoice.features.cepstra import FilterBank
+from crossvoice.features.spectrum import band_centres
 from crossvoice.runtime.compiled import kernel
 
 ORDER = 12
@@ -50,7 +51,7 @@ def predictor_cepstra(autocorrelations: Floats) -> Floats:
 def _critical_bands(bank: FilterBank, warp: float) -> Floats:
     """[fine bands, critical bands]: the masking curve (his equation 4) times equal loudness (equation 7)."""
     low, high = bank.low_hz, bank.high_hz
-    centres = 700 * np.expm1(np.linspace(np.log1p(low / 700), np.log1p(high / 700), bank.bands + 2)[1:-1])
+    centres = band_centres(bank.bands, low, high)
     knees = low + (high - low) * np.array(_KNEES)
     heard = np.interp(centres, [low, *knees, high], [low, *np.clip(warp * knees, low, high), high])
     barks = np.linspace(_bark(centres)[0], _bark(centres)[-1], _BANDS)

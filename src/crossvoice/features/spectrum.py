@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -50,9 +50,20 @@ def power_spectra(samples: Floats, framing: Framing) -> Iterator[Floats]:
 def mel_filters(bands: int, fft_size: int, rate: int, low_hz: float, high_hz: float) -> Floats:
     """Triangles [fft_size / 2 + 1, bands], evenly spaced in mel(f) = 1127 ln(1 + f / 700)."""
     mels = np.log1p(np.fft.rfftfreq(fft_size, 1 / rate) / 700)
-    edges, step = np.linspace(np.log1p(low_hz / 700), np.log1p(high_hz / 700), bands + 2, retstep=True)
-    filters: Floats = np.maximum(0, 1 - np.abs(mels[:, None] - edges[1:-1]) / step).astype(np.float32)
+    centres, step = _mel_centres(bands, low_hz, high_hz)
+    filters: Floats = np.maximum(0, 1 - np.abs(mels[:, None] - centres) / step).astype(np.float32)
     return filters
+
+
+def band_centres(bands: int, low_hz: float, high_hz: float) -> Floats:
+    """Where each of `mel_filters` peaks, in hertz."""
+    return np.asarray(700 * np.expm1(_mel_centres(bands, low_hz, high_hz)[0]))
+
+
+def _mel_centres(bands: int, low_hz: float, high_hz: float) -> tuple[Floats, np.floating[Any]]:
+    """The peaks on the mel scale, without its factor, and the distance between two."""
+    edges, step = np.linspace(np.log1p(low_hz / 700), np.log1p(high_hz / 700), bands + 2, retstep=True)
+    return edges[1:-1], step
 
 
 def log_band_energies(samples: Floats, framing: Framing, filters: Floats, floor: float, masking: float = 0.0) -> Floats:

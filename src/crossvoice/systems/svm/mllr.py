@@ -71,7 +71,7 @@ class Transforms(Record, frozen=True, tag="mllr", tag_field="kind"):
 def train_transforms(data: TrainingSet, front_end: Transcribed, settings: AcousticSettings, seed: int) -> Transforms:
     """Train on a sample of the recordings: VTLN, LDA and MLLT, speaker-adaptive phone models, then one for each sex."""
     sample = data.sample(_TRAINING_RECORDINGS, seed)
-    observations = list(sample.mapped(lambda each: each.opening(_TRAINING_SECONDS), front_end))
+    observations = [each.opening(_TRAINING_SECONDS) for each in sample.observations(front_end)]
     vtln = train_vtln([each.frames for each in observations], front_end.filter_bank, seed)
     recordings = list(parallel_map(lambda each: _plp_frames(each, vtln), observations, "Warping"))
 

@@ -42,9 +42,11 @@ class SvmSystem(Record, frozen=True, tag="svm", tag_field="kind"):
     def probe(self, observations: Sequence[Observation], conditions: Sequence[int | None]) -> list[SvmProbe]:
         def probe_of(i: int) -> SvmProbe:
             observation = observations[i]
-            vector = self.ranks.normalised(self.vectoriser.vector(observation))
-            if self.nuisance is not None:
-                vector = Rows.dense(project_out(vector.matrix - np.float32(0.5), self.nuisance))
+            raw = self.vectoriser.vector(observation)
+            if self.nuisance is None:
+                vector = self.ranks.normalised(raw)
+            else:
+                vector = Rows.dense(project_out(self.ranks.centred(raw), self.nuisance))
             return SvmProbe(vector, self.detector.conditions(observation, conditions[i]))
 
         return list(parallel_map(probe_of, range(len(observations))))

@@ -59,7 +59,7 @@ class MllrSettings(SvmSettings, frozen=True, kw_only=True, tag="mllr", tag_field
             kept = [i for i, each in enumerate(others.examples) if each.speaker not in speakers]
             names, rows = tuple(others.examples[i].speaker for i in kept), Rows.dense(vectors.matrix[kept])
             ranks = train_ranks(rows)
-            ranked = ranks.normalised(rows).matrix - np.float32(0.5)
+            ranked = ranks.centred(rows)
             nuisance = nuisance_directions(ranked, numbered(names), self.nuisance, seed)
             if len(nuisance) < self.nuisance and not speakers:
                 note(f"Repeated recordings support only {len(nuisance)} of the {self.nuisance} nuisance directions.")
