@@ -4,11 +4,12 @@ import av
 import soundfile
 
 
-def encode(path, samples, rate, container, codec, options=None):
+def encode(path, samples, rate, container, codec, options=None, title=""):
     if container.isupper():
         soundfile.write(path, samples, rate, format=container, subtype=codec)
         return path
     with av.open(str(path), "w", format=container, options=options or {}) as file:
+        file.metadata["title"] = title
         stream = file.add_stream(codec, rate=rate, layout="mono")
         frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
         frame.sample_rate, frame.pts = rate, 0

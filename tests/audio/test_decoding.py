@@ -49,6 +49,15 @@ def test_formats_decode_by_content_whole_and_in_part(tmp_path, talker, container
     assert snr_db(part.samples, audio.samples[audio.rate * 3 // 2 : audio.rate * 5 // 2]) > 25
 
 
+@pytest.mark.parametrize(("container", "codec"), [("mp3", "libmp3lame"), ("mp4", "aac"), ("webm", "libopus")])
+def test_tags_need_not_be_utf_8(tmp_path, talker, container, codec):
+    path = encode(tmp_path / "a", talker(0, 1), 16000, container, codec, title="Cafe noir")
+    clean, content = AudioFile(path).read(), path.read_bytes()
+    assert b"Cafe noir" in content
+    path.write_bytes(content.replace(b"Cafe noir", "Café noir".encode("latin-1")))
+    np.testing.assert_array_equal(AudioFile(path).read().samples, clean.samples)
+
+
 def test_rates_under_8_khz_rise_to_it(tmp_path, talker):
     audio = AudioFile(encode(tmp_path / "a.wav", talker(0, rate=6000), 6000, "WAV", "PCM_16")).read()
     assert (audio.rate, audio.seconds) == (8000, 3)

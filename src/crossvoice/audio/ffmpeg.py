@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -21,6 +22,8 @@ _FORMATS = (
     "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,shn,w64,wav,wv"
 )
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
+# Before version 19, PyAV fails on a tag that is not UTF-8 unless it is told otherwise.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 _SEEKS_EXACTLY = ("mov", "mp3", "flac", "wav")
 _INDEXED = ("MOV", "MP3")  # their stated length is a count of packets already
 _MP3_LENGTH = re.compile(rb"\0{4}(Xing|Info)")
@@ -105,7 +108,7 @@ class FfmpegDecoder:
         with ExitStack() as stack:
             file = stack.enter_context(os.fdopen(nameless(self._path), "rb"))
             try:
-                container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore")
+                container = av.open(file, "r", container_options=_OPTIONS, **_ANY_TAGS)
             except (av.FFmpegError, OSError) as error:
                 raise DecodingError(
                     "it is not audio in a known format, or it is truncated. "
