@@ -25,8 +25,7 @@ def gsm(audio: Audio) -> Audio:
 
 def g726(audio: Audio, bit_rate: int) -> Audio:
     """ADPCM at 16, 24, 32 or 40 kbit/s."""
-    word_size = str(bit_rate // audio.rate)
-    return _through_ffmpeg(audio, "g726", bit_rate, bits_per_coded_sample=word_size)
+    return _through_ffmpeg(audio, "g726", bit_rate)
 
 
 def g723_1(audio: Audio) -> Audio:
@@ -47,7 +46,7 @@ def aac(audio: Audio, bit_rate: int) -> Audio:
 
 
 def mp3(audio: Audio, bit_rate: int) -> Audio:
-    return _through_ffmpeg(audio, "mp3", bit_rate, compression_level="9")
+    return _through_ffmpeg(audio, "mp3", bit_rate, delay_samples=1105, compression_level="9")
 
 
 def _through_libsndfile(audio: Audio, subtype: str) -> Audio:
@@ -60,7 +59,7 @@ def _through_libsndfile(audio: Audio, subtype: str) -> Audio:
 
 
 def _through_ffmpeg(audio: Audio, name: str, bit_rate: int, *, delay_samples: int = 0, **options: str) -> Audio:
-    """`delay_samples` is the lag that the decoder does not remove by itself."""
+    """`delay_samples` is the lag that the decoder does not remove by itself. The `options` are the encoder's."""
     encoder = _context(name, "w", audio.rate, options)
     encoder.bit_rate = bit_rate
     encoder.format = (encoder.codec.audio_formats or [av.AudioFormat("flt")])[0]
@@ -68,11 +67,12 @@ def _through_ffmpeg(audio: Audio, name: str, bit_rate: int, *, delay_samples: in
     packets = encoder.encode(_frame(np.pad(audio.samples, (0, audio.rate // 4)), audio.rate))
     packets += encoder.encode(None)
 
-    decoder = _context(name, "r", audio.rate, options)
+    decoder = _context(name, "r", audio.rate, {"bits_per_coded_sample": str(bit_rate // audio.rate)})  # for G.726
     decoder.extradata = encoder.extradata
     decoded = av.AudioFifo()
     for packet in packets:
-        for frame in decoder.decode(packet):
+        # The bare bytes: what an encoder notes on a packet about its own lag differs between versions of FFmpeg.
+        for frame in decoder.decode(av.Packet(bytes(packet))):
             frame.pts = None
             decoded.write(frame)
     (whole,) = av.AudioResampler("flt", "mono", audio.rate).resample(decoded.read())
