@@ -14,6 +14,7 @@ from crossvoice.audio.signal import Samples
 from crossvoice.cli import app
 from crossvoice.corpus.recording import Corpus, TimedWord
 from crossvoice.demo.story import CLIPS
+from crossvoice.runtime.hub import read_file
 from crossvoice.systems.front_ends import observe
 from crossvoice.transcript import recognition
 from crossvoice.transcript.record import PHONES
@@ -120,8 +121,24 @@ def test_a_decoder_that_repeats_itself_is_noticed():
     assert recognition._period([*range(30), 7, 7, 7]) == 0
 
 
+def test_a_model_accepts_its_recogniser_moved_and_refuses_it_changed(tmp_path, monkeypatch):
+    for name in recognition._FILES:
+        content = read_file(f"{recognition.DEFAULT_RECOGNISER}/{name}", remedy="")
+        for folder in ("moved", "changed"):
+            (tmp_path / folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / folder / name).write_bytes(content)
+    trained_with = Transcriber.of(str(tmp_path / "changed"), phones=False)
+    assert trained_with.sha256 == Transcriber.of(recognition.DEFAULT_RECOGNISER).sha256
+    vocabulary = tmp_path / "changed/tokenizer.json"
+    vocabulary.write_bytes(vocabulary.read_bytes().replace(b"crack", b"track"))
+    with pytest.raises(crossvoice.CrossvoiceError, match="not the recogniser that this model was trained with"):
+        trained_with.transcript(JOHN.source, keep=False)
+    monkeypatch.setenv("CROSSVOICE_RECOGNISER", str(tmp_path / "moved"))
+    assert "crack" in trained_with.transcript(JOHN.source, keep=False).words
+
+
 def test_a_missing_recogniser_or_extra_is_named(monkeypatch):
-    with pytest.raises(crossvoice.CrossvoiceError, match="no file at /nowhere"):
+    with pytest.raises(crossvoice.CrossvoiceError, match="no file or folder at /nowhere"):
         Transcriber.of("/nowhere").transcript(JOHN.source)
     monkeypatch.setitem(sys.modules, "num2words", None)
     with pytest.raises(crossvoice.CrossvoiceError, match=r"\.\[asr\]"):

@@ -16,7 +16,7 @@ def transcribe(
     phones: Annotated[Path | None, Option(help="Write the phones to this CTM file.")] = None,
     ctm: options.Ctm = None,
     recognise: Annotated[bool, Option("--recognise", help="Recognise even what has `text`, and count errors.")] = False,
-    recogniser: Annotated[str | None, Option(help="A Moonshine model: a folder, or OWNER/REPOSITORY.")] = None,
+    recogniser: Annotated[str | None, Option(help="A Moonshine model: a folder, or hf://OWNER/REPOSITORY.")] = None,
     by: Annotated[list[str] | None, Option(help="Count errors by this label. [default: condition]")] = None,
     skip_unusable: options.SkipUnusable = False,
     scheduler: options.Scheduler = None,

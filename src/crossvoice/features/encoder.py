@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -12,14 +11,17 @@ from crossvoice.audio.signal import Audio
 from crossvoice.errors import CrossvoiceError
 from crossvoice.features.normalisation import subtract_mean
 from crossvoice.features.spectrum import Framing, log_band_energies, mel_filters
-from crossvoice.runtime.networks import local_file, once, open_network
+from crossvoice.runtime.hub import locate, read_file
+from crossvoice.runtime.networks import once, open_network, runtime_version
 from crossvoice.runtime.records import Record
 
 Family = Literal["3d-speaker", "wespeaker"]
+SampleRate = Literal[8000, 16000]
 
 DEFAULT_ENCODER = "csukuangfj/speaker-embedding-models/3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx"
 
-_FAMILY_OF_INPUT: dict[str, Family] = {"feature": "3d-speaker", "feats": "wespeaker"}
+_FAMILY_OF_INPUT: dict[str, Family] = {"feature": "3d-speaker", "feats": "wespeaker", "input_features": "wespeaker"}
+_WIDE_BANDS = 80  # both families use these at 16 kHz. WeSpeaker's 8 kHz recipes have 40 or 64, and do not export a rate
 
 
 class Encoder(Record, frozen=True, tag="encoder", tag_field="kind"):
@@ -34,7 +36,7 @@ class Encoder(Record, frozen=True, tag="encoder", tag_field="kind"):
 
     @property
     def key(self) -> str:
-        return f"{self.sha256} {self.family} {self.rate} {self.window_seconds}"
+        return f"{self.sha256} {self.family} {self.rate} {self.window_seconds} {runtime_version()}"
 
     def filter_bank(self, audio: Audio) -> Floats:
         """Kaldi's log filter bank [frames, bands], without dither."""
@@ -53,10 +55,11 @@ class Encoder(Record, frozen=True, tag="encoder", tag_field="kind"):
         return np.concatenate([session.run(None, {name: window[None]})[-1] for window in windows])
 
 
-def open_encoder(location: str, *, window_seconds: float, family: Family | None = None) -> Encoder:
-    """Describe the encoder at a path or a hub name. Its family is read from the file unless it is given."""
-    if Path(location).is_file():
-        location = str(Path(location).resolve())
+def open_encoder(
+    name: str, *, window_seconds: float, family: Family | None = None, sample_rate: SampleRate | None = None
+) -> Encoder:
+    """Describe the encoder at a path or a hub name. Its family and rate are read from the file unless given."""
+    location = locate(name)
     session, digest = _session(location)
     metadata = session.get_modelmeta().custom_metadata_map
     inputs = session.get_inputs()
@@ -67,19 +70,29 @@ def open_encoder(location: str, *, window_seconds: float, family: Family | None 
             f"{location} does not look like a WeSpeaker or 3D-Speaker encoder with one input [batch, frames, "
             "bands]. If it is one, set `family` in the recipe."
         )
-    bands = inputs[0].shape[2] if isinstance(inputs[0].shape[2], int) else 80
-    if (rate := metadata.get("sample_rate", "16000")) not in ("8000", "16000"):
-        raise CrossvoiceError(f"{location} asks for a sample rate of {rate!r}. Give an encoder for 8000 or 16000 Hz.")
     outputs = session.get_outputs()
     if inputs[0].type != "tensor(float)" or isinstance(inputs[0].shape[1], int) or len(outputs[-1].shape) != 2:
         raise CrossvoiceError(
             f"{location} does not take float32 frames of any number and give [batch, dimensions]. Export it so."
         )
-    return Encoder(location, digest, family, int(rate), bands, window_seconds)
+    bands = inputs[0].shape[2] if isinstance(inputs[0].shape[2], int) else _WIDE_BANDS
+    return Encoder(location, digest, family, sample_rate or _rate_of(location, metadata, bands), bands, window_seconds)
+
+
+def _rate_of(location: str, metadata: dict[str, str], bands: int) -> int:
+    rate = metadata.get("sample_rate", "16000" if bands == _WIDE_BANDS else None)
+    if rate is None:
+        raise CrossvoiceError(
+            f"{location} does not state its sample rate, and with {bands} bands it may be an 8 kHz encoder. "
+            "Set `sample_rate` to 8000 or 16000, in the recipe or in the file's metadata."
+        )
+    if rate not in ("8000", "16000"):
+        raise CrossvoiceError(f"{location} asks for a sample rate of {rate!r}. Give an encoder for 8000 or 16000 Hz.")
+    return int(rate)
 
 
 def _checked_session(location: str, sha256: str) -> Any:
-    location = os.environ.get("CROSSVOICE_ENCODER") or location
+    location = locate(moved) if (moved := os.environ.get("CROSSVOICE_ENCODER")) else location
     session, digest = _session(location)
     if digest != sha256:
         raise CrossvoiceError(
@@ -91,6 +104,5 @@ def _checked_session(location: str, sha256: str) -> Any:
 
 @once
 def _session(location: str) -> tuple[Any, str]:
-    remedy = "Give the path of an ONNX encoder (CROSSVOICE_ENCODER for a trained model), or OWNER/REPOSITORY/FILE."
-    graph = local_file(location, extra="neural", remedy=remedy).read_bytes()
-    return open_network(graph, location, extra="neural"), hashlib.sha256(graph).hexdigest()
+    graph = read_file(location, remedy="Give the path of an ONNX encoder (CROSSVOICE_ENCODER for a trained model).")
+    return open_network(graph, location), hashlib.sha256(graph).hexdigest()

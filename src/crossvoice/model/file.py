@@ -96,9 +96,14 @@ def _decode(metadata: Mapping[str, str], tensors: Tensors, name: str) -> Model:
             )
         if header.checksum != _checksum(bytes(header.model), tensors):
             raise ValueError("its checksum is wrong")
-        return msgspec.json.decode(header.model, type=Model, dec_hook=lambda _, tensor: tensors[tensor])
-    except (msgspec.DecodeError, ValueError, KeyError) as error:
+    except (msgspec.DecodeError, ValueError) as error:
         raise CrossvoiceError(f"{name} is damaged: {error}. Copy or train it again.") from error
+    try:
+        return msgspec.json.decode(header.model, type=Model, dec_hook=lambda _, tensor: tensors[tensor])
+    except (msgspec.DecodeError, ValueError, KeyError) as error:  # the checksum shows that it was written so
+        raise CrossvoiceError(
+            f"{name} is whole, but holds something from a newer crossvoice ({error}). Upgrade to read it."
+        ) from error
 
 
 def _checksum(description: bytes, tensors: Tensors) -> int:

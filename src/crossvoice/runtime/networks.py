@@ -1,15 +1,16 @@
-"""Pretrained networks: finding their files, and loading them to run on one core."""
+"""Pretrained networks: loading them once, to run on one core."""
 
 import threading
 from collections.abc import Callable, Mapping
 from functools import cache, wraps
-from pathlib import Path
 from typing import Any, TypeVar
 
 from crossvoice.errors import CrossvoiceError
-from crossvoice.runtime.extras import require
+from crossvoice.runtime.extras import import_quietly
 
 T = TypeVar("T")
+
+_OLDEST_RUNTIME = (1, 29)  # earlier ones divide a short last window of AveragePool by its full size, which CAM++ meets
 
 
 def once(load: Callable[[str], T]) -> Callable[[str], T]:
@@ -24,25 +25,14 @@ def once(load: Callable[[str], T]) -> Callable[[str], T]:
     return shared
 
 
-def local_file(location: str, *, extra: str, remedy: str) -> Path:
-    """The file at a path, or else OWNER/REPOSITORY/FILE from the Hugging Face hub, downloaded once."""
-    if Path(location).is_file():
-        return Path(location)
-    if Path(location).is_absolute() or location.startswith(".") or location.count("/") < 2:
-        raise CrossvoiceError(f"There is no file at {location}. {remedy}")
-    hub = require("huggingface_hub", extra)
-    owner, repository, file = location.split("/", 2)
-    try:
-        held = hub.try_to_load_from_cache(f"{owner}/{repository}", file)
-        return Path(held if isinstance(held, str) else hub.hf_hub_download(f"{owner}/{repository}", file))
-    except Exception as error:  # the hub passes on the exceptions of its HTTP client
-        cause = type(error).__name__
-        raise CrossvoiceError(f"{location} is not a file, and cannot be downloaded ({cause}). {remedy}") from error
+def runtime_version() -> str:
+    """Part of the cache key of whatever a network computes, so that one version's faults do not outlive it."""
+    return f"onnxruntime {_runtime().__version__}"
 
 
-def open_network(graph: bytes, name: str, *, extra: str, settings: Mapping[str, str] | None = None) -> Any:
+def open_network(graph: bytes, name: str, *, settings: Mapping[str, str] | None = None) -> Any:
     """An ONNX Runtime session for the graph that messages call `name`."""
-    runtime = require("onnxruntime", extra)
+    runtime = _runtime()
     runtime.disable_telemetry_events()
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1  # one recording to a core is faster than all cores on one
@@ -53,3 +43,14 @@ def open_network(graph: bytes, name: str, *, extra: str, settings: Mapping[str, 
         return runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's exceptions share no narrower base
         raise CrossvoiceError(f"{name} cannot be loaded as an ONNX model: {error}") from error
+
+
+def _runtime() -> Any:
+    runtime = import_quietly("onnxruntime")
+    # Other packages, such as onnxruntime-gpu, put their own version under this name, whatever we require.
+    if tuple(map(int, runtime.__version__.split(".")[:2])) < _OLDEST_RUNTIME:
+        raise CrossvoiceError(
+            f"ONNX Runtime {runtime.__version__} computes some networks wrongly. "
+            f"Upgrade it to {'.'.join(map(str, _OLDEST_RUNTIME))} or later."
+        )
+    return runtime

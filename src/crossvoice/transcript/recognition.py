@@ -2,16 +2,18 @@
 
 import hashlib
 import math
-from functools import cached_property
-from typing import Any
+import os
+from collections.abc import Iterable
 
 import msgspec
 import numpy as np
 
 from crossvoice.arrays import Floats
 from crossvoice.audio.signal import Audio
+from crossvoice.errors import CrossvoiceError
 from crossvoice.features.speech import SPEECH_RMS
-from crossvoice.runtime.networks import local_file, once, open_network
+from crossvoice.runtime.hub import locate, read_file, sha256_of
+from crossvoice.runtime.networks import once, open_network
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.transcript.record import Passage
 from crossvoice.transcript.stretches import stretches
@@ -20,6 +22,7 @@ from crossvoice.transcript.words import spoken_words
 DEFAULT_RECOGNISER = "onnx-community/moonshine-base-ONNX"
 
 _FILES = ("onnx/encoder_model_quantized.onnx", "onnx/decoder_model_merged_quantized.onnx", "tokenizer.json")
+_REMEDY = f"Give a folder laid out as {DEFAULT_RECOGNISER} is (CROSSVOICE_RECOGNISER for a trained model)."
 _RATE = 16000
 _START, _END = 1, 2
 _TOKENS_PER_SECOND = 6.5  # its authors' guard against a decoder that never stops
@@ -30,9 +33,13 @@ class Moonshine:
     """The recogniser in a folder, or in a repository of the Hugging Face hub."""
 
     def __init__(self, location: str) -> None:
-        remedy = f"Give a recogniser laid out as {DEFAULT_RECOGNISER} is: a folder, or OWNER/REPOSITORY."
-        self._files = [local_file(f"{location}/{file}", extra="asr", remedy=remedy) for file in _FILES]
-        self.sha256 = hashlib.sha256(b"".join(file.read_bytes() for file in self._files)).hexdigest()
+        files = {name: read_file(name, remedy=_REMEDY) for name in _files_at(location)}
+        self.sha256 = _joint_hash(hashlib.sha256(content).hexdigest() for content in files.values())
+        *graphs, (_, tokeniser) = files.items()
+        settings = {"session.disable_quant_qdq": "1"}  # or the output layer's weights are unpacked for every token
+        self._networks = [open_network(graph, name, settings=settings) for name, graph in graphs]
+        vocabulary = msgspec.json.decode(tokeniser)["model"]["vocab"]
+        self._pieces = {token: piece.replace("\N{LOWER ONE EIGHTH BLOCK}", " ") for piece, token in vocabulary.items()}
 
     def recognise(self, audio: Audio, spans: Floats) -> tuple[Passage, ...]:
         """The words in each stretch of the speech that lies at `spans`."""
@@ -69,20 +76,36 @@ class Moonshine:
             past.update(each for each in zip(past, present, strict=True) if step == 0 or "decoder" in each[0])
         return tokens
 
-    @cached_property
-    def _networks(self) -> list[Any]:
-        settings = {"session.disable_quant_qdq": "1"}  # or the output layer's weights are unpacked for every token
-        return [open_network(file.read_bytes(), str(file), extra="asr", settings=settings) for file in self._files[:2]]
 
-    @cached_property
-    def _pieces(self) -> dict[int, str]:
-        vocabulary = msgspec.json.decode(self._files[2].read_bytes())["model"]["vocab"]
-        return {token: piece.replace("\N{LOWER ONE EIGHTH BLOCK}", " ") for piece, token in vocabulary.items()}
+def recogniser_hash(location: str) -> str:
+    """The `sha256` that the recogniser has. The default one is not downloaded for it."""
+    return _joint_hash(sha256_of(file, remedy=_REMEDY) for file in _files_at(location))
+
+
+def open_recogniser(location: str, sha256: str | None) -> Moonshine:
+    """The recogniser at a location. One whose hash is known is checked, and may have moved."""
+    if sha256 and (moved := os.environ.get("CROSSVOICE_RECOGNISER")):
+        location = locate(moved)
+    recogniser = _loaded(location)
+    if sha256 not in (None, recogniser.sha256):
+        raise CrossvoiceError(
+            f"{location} is not the recogniser that this model was trained with. "
+            "Set CROSSVOICE_RECOGNISER to the right folder, or train again."
+        )
+    return recogniser
 
 
 @once
-def open_recogniser(location: str) -> Moonshine:
+def _loaded(location: str) -> Moonshine:
     return Moonshine(location)
+
+
+def _files_at(location: str) -> list[str]:
+    return [f"{location}/{file}" for file in _FILES]
+
+
+def _joint_hash(hashes: Iterable[str]) -> str:
+    return hashlib.sha256("".join(hashes).encode()).hexdigest()
 
 
 def _period(tokens: list[int]) -> int:

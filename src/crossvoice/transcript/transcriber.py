@@ -2,9 +2,8 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from itertools import chain
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -13,10 +12,12 @@ from crossvoice.audio.signal import Source
 from crossvoice.corpus.recording import Wording
 from crossvoice.features.speech import find_speech
 from crossvoice.runtime.cache import cached
+from crossvoice.runtime.hub import locate
+from crossvoice.runtime.networks import runtime_version
 from crossvoice.runtime.packing import pack
 from crossvoice.runtime.records import Record
 from crossvoice.transcript.alignment import align
-from crossvoice.transcript.recognition import open_recogniser
+from crossvoice.transcript.recognition import open_recogniser, recogniser_hash
 from crossvoice.transcript.record import Passage, Transcript, spread_evenly
 from crossvoice.transcript.stretches import stretches
 from crossvoice.transcript.words import spoken_words
@@ -33,11 +34,13 @@ class _Script(Record, frozen=True):
 class Transcriber(Record, frozen=True):
     recogniser: str  # a folder, or OWNER/REPOSITORY on the Hugging Face hub
     phones: bool  # without them, words have only rough times
+    sha256: str | None = None  # of the recogniser. Not every stored model has it
 
     @classmethod
     def of(cls, recogniser: str, *, phones: bool = True) -> "Transcriber":
-        """One that finds its recogniser from any working folder."""
-        return cls(str(Path(recogniser).resolve()) if Path(recogniser).is_dir() else recogniser, phones)
+        """One that finds its recogniser from any working folder, and refuses another."""
+        location = locate(recogniser)
+        return cls(location, phones, recogniser_hash(location))
 
     def transcript(self, source: Source, wording: Wording | None = None, *, keep: bool = True) -> Transcript:
         """The transcript of a source, with the words given or else recognised. `keep` uses the cache."""
@@ -47,11 +50,11 @@ class Transcriber(Record, frozen=True):
             return cached(f"{what} {_VERSION} {source.fingerprint()}", kind, compute) if keep else compute()
 
         def recognised() -> _Script:
-            recogniser = open_recogniser(self.recogniser)
+            recogniser = partial(open_recogniser, self.recogniser, self.sha256)
             return remembered(
-                f"words {recogniser.sha256}",
+                f"words {self.sha256 or recogniser().sha256} {runtime_version()}",
                 _Script,
-                lambda: _Script(recogniser.recognise(audio(), find_speech(audio(), source.name).spans)),
+                lambda: _Script(recogniser().recognise(audio(), find_speech(audio(), source.name).spans)),
             )
 
         words = recognised() if wording is None else wording

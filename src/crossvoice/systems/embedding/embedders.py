@@ -40,7 +40,9 @@ class WindowMean(Record, frozen=True, tag="window-mean", tag_field="kind"):
     @property
     def origin(self) -> str:
         """Equal for two embedders only if their vectors may be compared; empty if that is not known."""
-        return self.front_end.sha256[:16] if isinstance(self.front_end, Encoder) else self.front_end.key
+        if isinstance(self.front_end, Elsewhere):
+            return self.front_end.key
+        return self.front_end.sha256[:16] + ("-8k" if self.front_end.rate == 8000 else "")
 
     def embed(self, observations: Sequence[Observation]) -> Floats:
         return np.array(

@@ -10,7 +10,7 @@ from crossvoice.arrays import Floats
 from crossvoice.compensation.directions import unit
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.vectors import origin_of
-from crossvoice.features.encoder import DEFAULT_ENCODER, Encoder, Family, open_encoder
+from crossvoice.features.encoder import DEFAULT_ENCODER, Encoder, Family, SampleRate, open_encoder
 from crossvoice.systems.embedding.back_ends import BackEndSettings, Embedded
 from crossvoice.systems.embedding.embedders import Elsewhere, WindowMean
 from crossvoice.systems.embedding.system import VectorSystem, train_vector_system
@@ -21,10 +21,13 @@ from crossvoice.systems.training_set import TrainingSet
 class NeuralSettings(BackEndSettings, frozen=True, kw_only=True, tag="neural", tag_field="kind"):
     encoder: str = DEFAULT_ENCODER
     family: Family | None = None  # needed only if the file does not show it
+    sample_rate: SampleRate | None = None  # likewise
     window_seconds: Annotated[float, Meta(ge=1, le=60)] = 4.0
 
     def open_encoder(self) -> Encoder:
-        return open_encoder(self.encoder, window_seconds=self.window_seconds, family=self.family)
+        return open_encoder(
+            self.encoder, window_seconds=self.window_seconds, family=self.family, sample_rate=self.sample_rate
+        )
 
     def front_end(self, corpus: Corpus) -> Encoder | Elsewhere:
         origin = origin_of(corpus)
