@@ -46,7 +46,12 @@ def open_network(graph: bytes, name: str, *, settings: Mapping[str, str] | None 
 
 
 def _runtime() -> Any:
-    runtime = import_quietly("onnxruntime")
+    try:
+        runtime = import_quietly("onnxruntime")
+    except ImportError as error:
+        raise CrossvoiceError(
+            f"This needs ONNX Runtime ({error}). Run pip install onnxruntime, or use Python 3.14 if it has no build."
+        ) from error
     # Other packages, such as onnxruntime-gpu, put their own version under this name, whatever we require.
     if tuple(map(int, runtime.__version__.split(".")[:2])) < _OLDEST_RUNTIME:
         raise CrossvoiceError(
