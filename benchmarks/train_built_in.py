@@ -35,5 +35,6 @@ def background(speech):
 if __name__ == "__main__":
     logging.basicConfig(format="note: %(message)s")
     model = train_model(background(Path(sys.argv[1])), make_recipe("ivector"), simulate=True)
-    save_model(model, sys.argv[2] if len(sys.argv) > 2 else BUILT_IN)
+    out = Path(sys.argv[2]) if len(sys.argv) > 2 else BUILT_IN
+    save_model(model, out, overwrite=out == BUILT_IN)
     print("\n".join(model_lines(model_record(model))))

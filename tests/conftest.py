@@ -10,8 +10,9 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def private_folders(tmp_path_factory):
     os.environ["CROSSVOICE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["CROSSVOICE_STATE"] = str(tmp_path_factory.mktemp("state"))
 
 
 @pytest.fixture(scope="session")

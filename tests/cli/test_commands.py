@@ -48,9 +48,9 @@ def test_train_score_evaluate_and_calibrate(protocol, tmp_path):
     run("score", "--model", "m", *files, "--raw", "--out", "scores.txt")
     run("enroll", "john", KNOWN)
     for precious in (protocol.train.with_name("s0-0-mic.wav"), protocol.train, "own", "default.db"):
-        with pytest.raises(CrossvoiceError, match="another kind of file"):
+        with pytest.raises(CrossvoiceError, match="would be lost"):
             run("score", "--model", "m", *files, "--out", precious)
-    with pytest.raises(CrossvoiceError, match="another kind of file"):
+    with pytest.raises(CrossvoiceError, match="would be lost"):
         run("calibrate", protocol.test, "--model", "m", "--out", "scores.txt")
 
 
@@ -73,8 +73,9 @@ def test_vectors_from_embed_train_and_score_with_no_audio(protocol, tmp_path):
         "s",
     )
     assert answer("evaluate", "s", "--trials", protocol.trials, "--resamples", 0)["eer"] < 0.25
-    with pytest.raises(CrossvoiceError, match="cannot embed audio"):
+    with pytest.raises(CrossvoiceError, match="cannot embed audio") as refusal:
         run("compare", KNOWN, QUESTIONED, "--model", "m")
+    assert "--" not in str(refusal.value)
 
 
 def test_simulate_gives_clean_speech_every_condition(protocol, tmp_path):

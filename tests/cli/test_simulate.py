@@ -57,9 +57,10 @@ def test_an_unreadable_file_is_named_once_and_the_rest_is_kept(caplog):
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
-        ("a.wav --out a.wav --channel far", "would change the input"),
-        ("corpus.csv --out .", "would change the input"),
-        ("corpus.csv --out a.wav --channel far", "would change the input"),
+        ("a.wav --out a.wav --channel far", "one of the inputs"),
+        ("corpus.csv --out .", "one of the inputs"),
+        ("corpus.csv --out a.wav --channel far", "one of the inputs"),
+        (". --out out", "read as real speech"),
         ("a.wav --out b.wav", "cannot hold 5 recordings"),
         ("a.wav --out b.mp3 --channel far", ".wav or .flac"),
         ("a.wav --out out --channel radio", "no channel 'radio'"),

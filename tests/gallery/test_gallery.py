@@ -110,7 +110,7 @@ def test_import_adds_speakers_and_asks_before_joining_equal_names(gallery, tmp_p
     other.enroll("norman", clip("norman"))
     assert gallery.import_from(other.path) == gallery.import_from(other.path) == ["norman"]
     other.enroll("john", clip("john", "test"))
-    with pytest.raises(CrossvoiceError, match="--merge"):
+    with pytest.raises(CrossvoiceError, match="merge=True"):
         gallery.import_from(other.path)
     gallery.import_from(other.path, merge=True)
     assert {name: each.recordings for name, each in gallery.speakers().items()} == {"cori": 1, "john": 2, "norman": 1}

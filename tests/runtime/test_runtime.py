@@ -7,7 +7,7 @@ import pytest
 from crossvoice.arrays import Floats
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.cache import cached, the_cache
-from crossvoice.runtime.files import check_writable, replacing
+from crossvoice.runtime.files import replacing
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Record
 
@@ -35,7 +35,9 @@ def test_the_cache_computes_once_mends_damage_and_is_private(tmp_path, monkeypat
 def test_a_full_cache_drops_what_was_used_longest_ago_and_clearing_spares_other_files(tmp_path, monkeypatch):
     monkeypatch.setenv("CROSSVOICE_CACHE", str(tmp_path))
     monkeypatch.setenv("CROSSVOICE_CACHE_GB", "1e-4")
-    (tmp_path / "notes.txt").write_text("mine")
+    (tmp_path / "entries/01").mkdir(parents=True)
+    for folder in (tmp_path, tmp_path / "entries/01"):
+        (folder / "notes.txt").write_text("mine")
     computed = []
     for key in (key for number in range(40) for key in ("often", str(number))):
         cached(key, Entry, lambda key=key: computed.append(key) or Entry(np.zeros(1000)))
@@ -45,7 +47,7 @@ def test_a_full_cache_drops_what_was_used_longest_ago_and_clearing_spares_other_
     assert computed.count("often") == 1
     assert the_cache().size() > 50_000
     the_cache().clear()
-    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["notes.txt"]
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["notes.txt"] * 2
 
 
 @pytest.mark.parametrize("limit", ["0", "-1", "lots", "inf", "nan"])
@@ -70,11 +72,3 @@ def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
         partial.write_text("half")
         raise OSError(28, "No space left on device")
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("scores.txt", "old")]
-
-
-def test_an_output_may_be_neither_an_input_nor_a_folder(tmp_path):
-    (path := tmp_path / "trials.txt").touch()
-    with pytest.raises(CrossvoiceError, match="one of the inputs"):
-        check_writable(tmp_path / "." / "trials.txt", [None, path])
-    with pytest.raises(CrossvoiceError, match="Cannot write"):
-        check_writable(tmp_path, [])

@@ -22,7 +22,10 @@ from crossvoice.model.listener import voiceprints_of
 from crossvoice.model.recipe import make_recipe
 from crossvoice.model.scoring import score_trials
 from crossvoice.model.training import train_model
+from crossvoice.report.page import page_files
 from crossvoice.report.study import run_study
+from crossvoice.report.study_page import STUDY_FIGURES
+from crossvoice.report.study_tables import possible_tables
 from crossvoice.study.conduct import conduct
 from crossvoice.study.settings import read_study
 
@@ -224,6 +227,43 @@ def test_mistakes_are_refused_before_any_work(protocol, tmp_path, text, message)
     with pytest.raises(CrossvoiceError, match=message):
         run_study(written(tmp_path, text), tmp_path / "out", data=protocol.train.parent)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "name", ["report.html", "report-det.pdf", "tables/systems.json", "tables/detector.csv", "scores/1-ubm-sms.txt"]
+)
+def test_a_users_file_in_the_way_stops_a_study_before_any_work(protocol, tmp_path, name):
+    (theirs := tmp_path / "out" / name).parent.mkdir(parents=True)
+    theirs.write_text("precious")
+    with pytest.raises(CrossvoiceError, match=f"{theirs.name} would be lost"):
+        run_study(written(tmp_path, ONE), tmp_path / "out", data=protocol.train.parent)
+    assert [path.read_text() for path in (tmp_path / "out").rglob("*") if path.is_file()] == ["precious"]
+
+
+def test_a_study_removes_only_its_own_outdated_tables(protocol, tmp_path):
+    (tables := tmp_path / "out/tables").mkdir(parents=True)
+    for name in ("microphones.csv", "systems.csv"):
+        (tables / name).write_text("precious")
+    run_study(written(tmp_path, ONE), str(tmp_path / "out"), data=protocol.train.parent, overwrite=True)
+    assert (tables / "systems.csv").read_text().startswith("system,")
+    with (tables / "detector.csv").open("a") as edited:
+        edited.write("my own row")
+    run_study(written(tmp_path, "detect = false\n" + ONE), tmp_path / "out", data=protocol.train.parent)
+    assert {path.name for path in tables.iterdir()} == {
+        "systems.csv",
+        "systems.json",
+        "microphones.csv",
+        "detector.csv",
+    }
+    assert (tables / "microphones.csv").read_text() == "precious"
+
+
+def test_every_table_and_figure_is_foreseen(wu):
+    out, _ = wu
+    assert {path.stem for path in (out / "tables").iterdir()} <= set(
+        possible_tables(read_study(out.parent / "study.toml"))
+    )
+    assert set(page_files(out / "report.html", STUDY_FIGURES)) == set(out.glob("report*"))
 
 
 def test_an_input_is_never_overwritten(protocol, tmp_path):

@@ -112,7 +112,7 @@ def test_the_command_recognises_counts_errors_caches_and_reads_its_own_ctm(tmp_p
     (said,) = run(JOHN.source.path)["transcripts"]
     assert "crack in the radiator" in said["text"]
     assert "K_R_AE_K" in [each["text"] for each in said["syllables"]]
-    with pytest.raises(crossvoice.CrossvoiceError, match="another kind of file"):
+    with pytest.raises(crossvoice.CrossvoiceError, match="would be lost"):
         run(JOHN.source.path, "--out", table)
 
 

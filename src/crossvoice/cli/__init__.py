@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from crossvoice.cli.cache import cache
+from crossvoice.cli.command import Command
 from crossvoice.cli.compare import compare, inspect
 from crossvoice.cli.demo import demo
 from crossvoice.cli.embed import embed
@@ -31,7 +32,7 @@ app = typer.Typer(
 _EVERYDAY = (compare, enroll, verify, identify, inspect, demo)
 _ON_CORPORA = (train, calibrate, score, embed, transcribe, evaluate, study, simulate)
 for command in (*_EVERYDAY, *_ON_CORPORA):
-    app.command()(command)
+    app.command(cls=Command)(command)
 app.add_typer(manage, name="gallery")
 app.add_typer(cache, name="cache")
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from crossvoice.cli import options
-from crossvoice.cli.output import show
+from crossvoice.cli.output import PAGE_SUFFIXES, check_suffix, claim, show
 
 
 def compare(
@@ -20,6 +20,7 @@ def compare(
     same: Annotated[str | None, Option(help="For the report: the same-speaker proposition.")] = None,
     different: Annotated[str | None, Option(help="For the report: the different-speaker proposition.")] = None,
     population: Annotated[str | None, Option(help="For the report: the relevant population.")] = None,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Weigh whether the last recording is the speaker of the others."""
@@ -30,14 +31,15 @@ def compare(
     if not known:
         raise BadParameter("give a recording of the known speaker, then the questioned one.")
     if report:
-        options.check_report(report, [model, *map(Path, recordings)])
+        check_suffix(report, PAGE_SUFFIXES)
+        claim("case", [report], [model, *map(Path, recordings)], overwrite=overwrite)
     elif same or different or population:
         raise BadParameter("propositions and the population go in a report.", param_hint="--report")
     case = examine(known, questioned, model=model, at=options.operating_point(rate, prior, miss, false_alarm))
     if report:
         from crossvoice.report.case_page import Propositions, write_case_report
 
-        write_case_report(report, case, Propositions(same, different, population))
+        write_case_report(report, case, Propositions(same, different, population), overwrite=overwrite)
     result = case.comparison
     show(comparison_record(result), comparison_lines(result), as_json=as_json, warnings=result.warnings)
 
@@ -49,12 +51,11 @@ def inspect(
 ) -> None:
     """Explain a recording or a model."""
     from crossvoice.answers.inspection import inspect_recording
-    from crossvoice.model.file import MODEL_START, load_model
+    from crossvoice.model.file import is_model_file, load_model
     from crossvoice.report.answers import inspection_lines
     from crossvoice.report.model_card import model_lines, model_record
-    from crossvoice.runtime.files import starts_like
 
-    if file is None or starts_like(Path(file), MODEL_START):
+    if file is None or is_model_file(Path(file)):
         record = model_record(load_model(file or model))
         show(record, model_lines(record), as_json=as_json)
     else:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from crossvoice.cli import options
-from crossvoice.cli.output import show
+from crossvoice.cli.output import claim, show
 
 
 def embed(
@@ -16,24 +16,25 @@ def embed(
     encoder: Annotated[str | None, Option(help="Use this ONNX encoder, with no trained model.")] = None,
     skip_unusable: options.SkipUnusable = False,
     scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Write a vector for each recording."""
+    from crossvoice.corpus.inputs import files_of
     from crossvoice.corpus.read import read_corpus
     from crossvoice.corpus.vectors import check_vector_file, labels_beside, write_vectors
     from crossvoice.model.embedding import embed_corpus, embedder_of
     from crossvoice.runtime.cluster import cluster
-    from crossvoice.runtime.files import check_writable
 
     if model and encoder:
         raise BadParameter("a model has its own encoder: give one of the two.", param_hint="--encoder")
-    for written in (out, labels_beside(out)):
-        check_writable(written, [corpus, model])
     recordings = read_corpus(corpus)
     check_vector_file(out, recordings)
+    inputs = [model, Path(encoder) if encoder else None, *files_of(recordings)]
+    claim("vectors", [out, labels_beside(out)], inputs, overwrite=overwrite)
     with cluster(scheduler):
         embedded = embed_corpus(recordings, embedder_of(model, encoder), skip_unusable=skip_unusable)
-    write_vectors(out, embedded)
+    write_vectors(out, embedded, overwrite=overwrite)
     show(
         {"path": str(out), "vectors": len(embedded)}, [f"Vectors written to {out}: {len(embedded):,}."], as_json=as_json
     )

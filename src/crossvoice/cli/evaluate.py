@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from crossvoice.cli import options
+from crossvoice.cli.output import PAGE_SUFFIXES, check_suffix, claim
 
 
 def evaluate(
@@ -29,22 +30,29 @@ def evaluate(
     cost_false_alarm: Annotated[float, Option(help="Cost of a false alarm.")] = 1.0,
     report: Annotated[Path | None, Option(help="Write an HTML page, and its figures beside it.")] = None,
     table: Annotated[Path | None, Option(help="Write every figure to a .csv or .json table.")] = None,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Measure score files, pooled and for each pair of conditions."""
     from crossvoice.evaluation import score_files
     from crossvoice.evaluation.metrics import DetectionCost
-    from crossvoice.report.export import TABLE_START, evaluation_record, evaluation_rows, write_table
+    from crossvoice.report.export import evaluation_record, evaluation_rows, write_table
     from crossvoice.report.plain import to_json
     from crossvoice.report.terminal import print_evaluation
 
     column, _, value = (versus or "").partition("=")
     if versus is not None and not (column and value):
         raise BadParameter("give a column and its baseline value, as in mic=telephone.", param_hint="--versus")
+    inputs = [*scores, trials, enroll, test]
     if report:
-        options.check_report(report, [*scores, trials, enroll, test])
+        from crossvoice.report.evaluation_page import EVALUATION_FIGURES, write_report
+        from crossvoice.report.page import page_files
+
+        check_suffix(report, PAGE_SUFFIXES)
+        claim("evaluation", page_files(report, EVALUATION_FIGURES), inputs, overwrite=overwrite)
     if table:
-        options.check_output(table, (".csv", ".json"), [*scores, trials, enroll, test], TABLE_START)
+        check_suffix(table, (".csv", ".json"))
+        claim("evaluation", [table], inputs, overwrite=overwrite)
     evaluation = score_files.evaluate(
         *scores,
         trials=trials,
@@ -57,11 +65,9 @@ def evaluate(
         seed=seed,
     )
     if table:
-        write_table(table, evaluation_rows(evaluation))
+        write_table(table, evaluation_rows(evaluation), overwrite=overwrite)
     if report:
-        from crossvoice.report.evaluation_page import write_report
-
-        write_report(report, evaluation)
+        write_report(report, evaluation, overwrite=overwrite)
     if as_json:
         print(to_json(evaluation_record(evaluation)))
     else:

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from crossvoice.cli import options
-from crossvoice.cli.output import show
+from crossvoice.cli.command import Command
+from crossvoice.cli.output import show, yield_stdout
 
 Name = Annotated[str, Argument(help="The speaker's name in the gallery.")]
 Recording = Annotated[str, Argument(metavar="FILE", help=options.RECORDING_HELP)]
@@ -67,7 +68,7 @@ def identify(
     show(identification_record(result), identification_lines(result), as_json=as_json, warnings=result.warnings)
 
 
-@manage.command("list")
+@manage.command("list", cls=Command)
 def list_speakers(gallery: options.GalleryFile = None, as_json: options.AsJson = False) -> None:
     """Name the enrolled speakers."""
     from crossvoice.gallery.gallery import Gallery
@@ -78,7 +79,7 @@ def list_speakers(gallery: options.GalleryFile = None, as_json: options.AsJson =
     show({"speakers": [{"speaker": name, **vars(speech)} for name, speech in speakers]}, lines, as_json=as_json)
 
 
-@manage.command()
+@manage.command(cls=Command)
 def remove(names: list[str], gallery: options.GalleryFile = None, as_json: options.AsJson = False) -> None:
     """Erase speakers."""
     from crossvoice.gallery.gallery import Gallery
@@ -87,21 +88,23 @@ def remove(names: list[str], gallery: options.GalleryFile = None, as_json: optio
     show({"removed": names}, [f"Erased {', '.join(names)}."], as_json=as_json)
 
 
-@manage.command()
+@manage.command(cls=Command)
 def export(
     file: Annotated[Path, Argument(help="The new gallery file.")],
     names: Annotated[list[str] | None, Argument(help="[default: everybody]")] = None,
     gallery: options.GalleryFile = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace FILE if it exists.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Copy speakers, with the model, into a new gallery file."""
     from crossvoice.gallery.gallery import Gallery
 
-    copied = Gallery(gallery).export(file, *names or [])
+    yield_stdout([file])
+    copied = Gallery(gallery).export(file, *names or [], overwrite=overwrite)
     show({"exported": copied}, [f"Speakers written to {file}: {len(copied):,}."], as_json=as_json)
 
 
-@manage.command("import")
+@manage.command("import", cls=Command)
 def import_speakers(
     file: Annotated[Path, Argument(help="Another gallery with the same model.")],
     merge: Annotated[bool, Option("--merge", help="Take equal names for the same person.")] = False,

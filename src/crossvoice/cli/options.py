@@ -6,9 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
-from crossvoice.errors import CrossvoiceError
-from crossvoice.runtime.files import check_writable
-
 if TYPE_CHECKING:
     from crossvoice.answers.decision import OperatingPoint
     from crossvoice.corpus.recording import Corpus
@@ -27,6 +24,9 @@ Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster. [default: this machine]")
 ]
 SkipUnusable = Annotated[bool, Option("--skip-unusable", help="Name unusable recordings and go on without them.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace outputs that crossvoice did not write, or that were changed since.")
+]
 FalseAccepts = Annotated[
     float | None, Option("--false-accept-rate", "--far", help="Decide at this rate, a fraction. [default: 0.01]")
 ]
@@ -58,16 +58,3 @@ def corpora(paths: Iterable[Path], vectors: list[Path] | None, ctm: list[Path] |
     from crossvoice.corpus.vectors import read_corpus_with_vectors
 
     return all_with_ctm([read_corpus_with_vectors(path, vectors or []) for path in paths], ctm or [])
-
-
-def check_output(path: Path, suffixes: tuple[str, ...], inputs: Iterable[Path | None], like: bytes) -> None:
-    """Before any work, refuse an output with the wrong kind of name, or one that would destroy something."""
-    if path.suffix.lower() not in suffixes:
-        raise CrossvoiceError(f"Cannot write {path}. Give a name that ends in {' or '.join(suffixes)}.")
-    check_writable(path, inputs, like=like)
-
-
-def check_report(path: Path, inputs: Iterable[Path | None]) -> None:
-    from crossvoice.report.page import PAGE_START
-
-    check_output(path, (".html", ".htm"), inputs, PAGE_START)

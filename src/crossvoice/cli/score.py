@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from crossvoice.cli import options
-from crossvoice.cli.output import show
+from crossvoice.cli.output import claim, show
 
 
 def score(
@@ -21,18 +21,20 @@ def score(
     vectors: options.Vectors = None,
     ctm: options.Ctm = None,
     scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Score a list of trials."""
-    from crossvoice.corpus.scores import SCORES_START, write_scores
+    from crossvoice.corpus.inputs import files_of
+    from crossvoice.corpus.scores import write_scores
     from crossvoice.corpus.trials import read_trials
     from crossvoice.model.file import load_model
     from crossvoice.model.scoring import score_trials
     from crossvoice.runtime.cluster import cluster
-    from crossvoice.runtime.files import check_writable
 
-    check_writable(out, [enroll, test, trials, model, *(vectors or []), *(ctm or [])], like=SCORES_START)
     enrolments, tests = options.corpora([enroll, test], vectors, ctm)
+    inputs = [enroll, test, trials, model, *(vectors or []), *(ctm or []), *files_of(enrolments, tests)]
+    claim("scores", [out], inputs, overwrite=overwrite)
     with cluster(scheduler):
         scored = score_trials(
             load_model(model),
@@ -43,6 +45,6 @@ def score(
             detect=detect,
             skip_unusable=skip_unusable,
         )
-    write_scores(out, scored.trials, scored.scores)
+    write_scores(out, scored.trials, scored.scores, overwrite=overwrite)
     count, kind = len(scored.trials), "raw scores" if raw else "natural-log likelihood ratios"
     show({"path": str(out), "trials": count, "raw": raw}, [f"Wrote {count:,} {kind} to {out}."], as_json=as_json)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from crossvoice.cli.options import AsJson
+from crossvoice.cli.options import AsJson, Overwrite
 
 
 def simulate(
@@ -19,13 +19,14 @@ def simulate(
     ] = None,
     copies: Annotated[int, typer.Option(min=1, help="Different renditions in each channel.")] = 1,
     seed: Annotated[int, typer.Option(help="The same seed gives the same audio.")] = 0,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Render clean speech through simulated telephones, rooms and whisper."""
     from crossvoice.audio.simulation.channels import CHANNELS
     from crossvoice.corpus.simulated import write_simulated
 
-    result = write_simulated(source, out, channel or CHANNELS, copies=copies, seed=seed)
+    result = write_simulated(source, out, channel or CHANNELS, copies=copies, seed=seed, overwrite=overwrite)
     if as_json:
         print(json.dumps(asdict(result), default=str))
     elif result.table:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from crossvoice.cli.options import AsJson, Scheduler
+from crossvoice.cli.options import AsJson, Overwrite, Scheduler
 
 
 def study(
@@ -15,6 +15,7 @@ def study(
         Path | None, Option(help="The folder that the study's paths start from. [default: that of its file]")
     ] = None,
     scheduler: Scheduler = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Train, score and compare systems in every pair of conditions."""
@@ -26,7 +27,7 @@ def study(
     from crossvoice.runtime.cluster import cluster
 
     with cluster(scheduler):
-        results = run_study(file, out, data=data)
+        results = run_study(file, out, data=data, overwrite=overwrite)
     if as_json:
         print(to_json({"report": str(out / REPORT), **study_record(results)}))
     else:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option
 
 from crossvoice.cli import options
-from crossvoice.cli.output import show
+from crossvoice.cli.output import claim, show
 
 if TYPE_CHECKING:
     from crossvoice.model.model import Model
@@ -24,23 +24,23 @@ def train(
     vectors: options.Vectors = None,
     ctm: options.Ctm = None,
     scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Train a model and calibrate it."""
+    from crossvoice.corpus.inputs import files_of
     from crossvoice.corpus.vectors import origin_of
-    from crossvoice.model.file import MODEL_START, save_model
+    from crossvoice.model.file import save_model
     from crossvoice.model.recipe import make_recipe
     from crossvoice.model.training import train_model
     from crossvoice.runtime.cluster import cluster
-    from crossvoice.runtime.files import check_writable
 
-    check_writable(
-        out, [corpus, recipe, cohort, Path(encoder or corpus), *(vectors or []), *(ctm or [])], like=MODEL_START
-    )
     settings = make_recipe(system, recipe, encoder=encoder)
     recordings, *others = options.corpora([corpus, cohort] if cohort else [corpus], vectors, ctm)
     if encoder and origin_of(recordings) is not None:
         raise BadParameter("stored vectors need no encoder.", param_hint="--encoder")
+    inputs = [corpus, recipe, cohort, Path(encoder or corpus), *(vectors or []), *(ctm or [])]
+    claim("model", [out], [*inputs, *files_of(recordings, *others)], overwrite=overwrite)
     with cluster(scheduler):
         model = train_model(
             recordings.thinned(per_speaker, settings.seed) if per_speaker else recordings,
@@ -48,7 +48,7 @@ def train(
             cohort=others[0] if others else None,
             simulate=simulate,
         )
-    save_model(model, out)
+    save_model(model, out, overwrite=overwrite)
     _describe(model, as_json)
 
 
@@ -59,18 +59,20 @@ def calibrate(
     vectors: options.Vectors = None,
     ctm: options.Ctm = None,
     scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Fit a model's likelihood ratios to your own speech."""
-    from crossvoice.model.file import MODEL_START, load_model, save_model
+    from crossvoice.corpus.inputs import files_of
+    from crossvoice.model.file import load_model, save_model
     from crossvoice.model.training import calibrate_model
     from crossvoice.runtime.cluster import cluster
-    from crossvoice.runtime.files import check_writable
 
-    check_writable(out, [corpus, model, *(vectors or []), *(ctm or [])], like=MODEL_START)
+    (recordings,) = options.corpora([corpus], vectors, ctm)
+    claim("model", [out], [corpus, model, *(vectors or []), *(ctm or []), *files_of(recordings)], overwrite=overwrite)
     with cluster(scheduler):
-        calibrated = calibrate_model(load_model(model), options.corpora([corpus], vectors, ctm)[0])
-    save_model(calibrated, out)
+        calibrated = calibrate_model(load_model(model), recordings)
+    save_model(calibrated, out, overwrite=overwrite)
     _describe(calibrated, as_json)
 
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, Option
 
 from crossvoice.cli import options
-from crossvoice.cli.output import show
+from crossvoice.cli.output import claim, show
 
 
 def transcribe(
@@ -20,31 +20,30 @@ def transcribe(
     by: Annotated[list[str] | None, Option(help="Count errors by this label. [default: condition]")] = None,
     skip_unusable: options.SkipUnusable = False,
     scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the words, syllables and phones of speech, with their times."""
-    from crossvoice.corpus.ctm import CTM_START, with_ctm, write_ctm
+    from crossvoice.corpus.ctm import with_ctm, write_ctm
+    from crossvoice.corpus.inputs import files_of
     from crossvoice.corpus.read import read_audio_or_corpus
     from crossvoice.report.transcripts import transcription_lines, transcription_record
     from crossvoice.runtime.cluster import cluster
-    from crossvoice.runtime.files import check_writable
     from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
     from crossvoice.transcript.transcription import Unit, transcribe_corpus, word_error_rates
 
     asked: dict[Unit, Path | None] = {"words": out, "syllables": syllables, "phones": phones}
     files = {unit: path for unit, path in asked.items() if path}
-    if len({path.resolve() for path in files.values()}) < len(files):
-        raise BadParameter("words, syllables and phones each need a file of their own.", param_hint="--out")
-    for path in files.values():
-        check_writable(path, [Path(source), *(ctm or [])], like=CTM_START)
+    recordings = with_ctm(read_audio_or_corpus(source), ctm or [])
+    claim("transcript", list(files.values()), [*(ctm or []), *files_of(recordings)], overwrite=overwrite)
     with cluster(scheduler):
         done = transcribe_corpus(
-            with_ctm(read_audio_or_corpus(source), ctm or []),
+            recordings,
             recogniser=recogniser or DEFAULT_RECOGNISER,
             recognise=recognise,
             skip_unusable=skip_unusable,
         )
     for unit, path in files.items():
-        write_ctm(path, ((each.recording.id, each.timed(unit)) for each in done))
+        write_ctm(path, ((each.recording.id, each.timed(unit)) for each in done), overwrite=overwrite)
     record = transcription_record(done, word_error_rates(done, by or ["condition"]), files)
     show(record, transcription_lines(record), as_json=as_json)

@@ -15,7 +15,7 @@ from crossvoice.arrays import Floats, Ints
 from crossvoice.corpus.limits import MAX_COLUMNS, MAX_LIST_LINES, too_large
 from crossvoice.corpus.text import Line, parse_number, read_lines
 from crossvoice.errors import CrossvoiceError
-from crossvoice.runtime.files import replacing
+from crossvoice.runtime.outputs import Kind, writing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -98,7 +98,7 @@ class ListFile:
         return tidy
 
 
-def write_columns(path: Path, columns: Sequence[Column | Floats]) -> None:
+def write_columns(kind: Kind, path: Path, columns: Sequence[Column | Floats], *, overwrite: bool) -> None:
     """Write fields parted by spaces, with text that holds a space in double quotes."""
     import polars as pl
 
@@ -114,7 +114,7 @@ def write_columns(path: Path, columns: Sequence[Column | Floats]) -> None:
         return values.cast(pl.Enum(values.unique())).gather(column.codes)
 
     frame = pl.DataFrame({str(position): series(column) for position, column in enumerate(columns)})
-    with replacing(path) as partial, partial.open("wb") as file:
+    with writing(kind, path, overwrite=overwrite) as partial, partial.open("wb") as file:
         compression: Literal["gzip", "uncompressed"] = "gzip" if path.suffix == ".gz" else "uncompressed"
         frame.write_csv(file, separator=" ", include_header=False, quote_style="never", compression=compression)
 

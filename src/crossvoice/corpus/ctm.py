@@ -15,10 +15,8 @@ from crossvoice.corpus.aliases import alias_key
 from crossvoice.corpus.recording import Corpus, Recording, TimedWord
 from crossvoice.corpus.text import read_lines, some_of
 from crossvoice.errors import CrossvoiceError
-from crossvoice.runtime.files import check_writable, replacing
+from crossvoice.runtime.outputs import writing
 from crossvoice.runtime.progress import note
-
-CTM_START = rb";; crossvoice"
 
 _NUMBER = r"(?:[0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]-?[0-9]{1,2})?"
 _TYPES = "lex|frag|fp|un-lex|for-lex|non-lex|misc|noscore"  # which, with a speaker, may follow the confidence
@@ -58,11 +56,12 @@ def all_with_ctm(corpora: Sequence[Corpus], paths: Sequence[Path | str]) -> list
     return [_worded(corpus, ordered) for corpus in corpora]
 
 
-def write_ctm(path: Path | str, recordings: Iterable[tuple[str, Iterable[TimedWord]]]) -> None:
+def write_ctm(
+    path: Path | str, recordings: Iterable[tuple[str, Iterable[TimedWord]]], *, overwrite: bool = False
+) -> None:
     """Each id's words, phones or syllables, timed within that recording."""
-    check_writable(Path(path), like=CTM_START)
-    with replacing(Path(path)) as partial, partial.open("w", encoding="utf-8") as file:
-        print(CTM_START.decode(), "transcript: recording channel start duration text", file=file)
+    with writing("transcript", Path(path), overwrite=overwrite) as partial, partial.open("w", encoding="utf-8") as file:
+        print(";; crossvoice transcript: recording channel start duration text", file=file)
         for id, words in recordings:
             file.writelines(f"{_name(id)} 1 {start:.2f} {end - start:.2f} {text}\n" for text, start, end in words)
 

@@ -11,22 +11,20 @@ from crossvoice.corpus.layout import KEY_NAMES, KEYS, SCORE_NAMES, is_header, po
 from crossvoice.corpus.text import parse_number
 from crossvoice.corpus.trials import Trials, id_columns
 from crossvoice.errors import CrossvoiceError
-from crossvoice.runtime.files import check_writable
 from crossvoice.runtime.progress import note
-
-SCORES_START = rb"[^\0\n]+ [^\0\n]+ -?\d+[.e][\de+-]+\r?\n"
 
 _SPOOF = "spoof"
 
 
-def write_scores(path: Path | str, trials: Trials, scores: Floats) -> None:
+def write_scores(path: Path | str, trials: Trials, scores: Floats, *, overwrite: bool = False) -> None:
     """Write scores [n] in trial order, with the digits that tell all float32 values apart."""
     if scores.shape != (len(trials),):
         raise CrossvoiceError(f"Cannot write {path}: there are {scores.size} scores for {len(trials)} trials.")
     if len(rows := np.flatnonzero(~np.isfinite(scores))):
         raise CrossvoiceError(f"Cannot write {path}: the score is not finite for {trials.named(rows)}.")
-    check_writable(Path(path), like=SCORES_START)
-    write_columns(Path(path), [*id_columns(trials), scores.astype(np.float32, copy=False)])
+    write_columns(
+        "scores", Path(path), [*id_columns(trials), scores.astype(np.float32, copy=False)], overwrite=overwrite
+    )
 
 
 def read_scores(path: Path | str, trials: Trials) -> Floats:

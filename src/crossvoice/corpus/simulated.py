@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import soundfile
@@ -12,14 +13,14 @@ from crossvoice.audio.file import AudioFile
 from crossvoice.audio.simulation.channels import CHANNELS
 from crossvoice.audio.simulation.source import Simulated
 from crossvoice.corpus.aliases import is_audio_name
+from crossvoice.corpus.inputs import files_of
 from crossvoice.corpus.read import read_audio_or_corpus, write_corpus_table
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.errors import AudioError, CrossvoiceError
-from crossvoice.runtime.files import check_writable, replacing
+from crossvoice.runtime.files import real_path
+from crossvoice.runtime.outputs import check_outputs, writing
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import note
-
-_TABLE_START = rb'[^\n]*,"?simulated"?[,\n]'  # a header with the column that `_rendition` adds
 
 
 @dataclass(frozen=True)
@@ -46,17 +47,25 @@ def simulated(corpus: Corpus, channels: Iterable[str] = CHANNELS, *, copies: int
 
 
 def write_simulated(
-    source: Path | str, out: Path, channels: Iterable[str] = CHANNELS, *, copies: int = 1, seed: int = 0
+    source: Path | str,
+    out: Path | str,
+    channels: Iterable[str] = CHANNELS,
+    *,
+    copies: int = 1,
+    seed: int = 0,
+    overwrite: bool = False,
 ) -> SimulatedFiles:
     """Render an audio file or a corpus into the folder `out`, or into one file if `out` names one."""
     originals = read_audio_or_corpus(source)
     renditions = simulated(originals, channels, copies=copies, seed=seed)
-    paths, table = _destinations(renditions, out)
-    _protect_inputs(Path(source), originals, [*paths, table or out])
-    if table:
-        check_writable(table, like=_TABLE_START)
+    paths, table = _destinations(renditions, Path(out))
+    if Path(source).is_dir() and real_path(Path(out)).is_relative_to(real_path(Path(source))):
+        raise CrossvoiceError(f"{out} is inside {source}, where it would be read as real speech. Write elsewhere.")
+    outputs = [*paths, table] if table else paths
+    check_outputs("simulation", outputs, files_of(originals), overwrite=overwrite)
 
-    outcomes = list(parallel_map(_write, list(zip(renditions, paths, strict=True)), "Simulating"))
+    jobs = list(zip(renditions, paths, strict=True))
+    outcomes = list(parallel_map(partial(_write, overwrite=overwrite), jobs, "Simulating"))
     written = {path: each for path, each in zip(paths, outcomes, strict=True) if isinstance(each, Recording)}
     failures = tuple(dict.fromkeys(each for each in outcomes if isinstance(each, str)))
     if not written:
@@ -64,7 +73,7 @@ def write_simulated(
     for failure in failures:
         note(failure)
     if table:
-        write_corpus_table(table, Corpus(str(table), tuple(written.values())))
+        write_corpus_table(table, Corpus(str(table), tuple(written.values())), overwrite=overwrite, kind="simulation")
     return SimulatedFiles(tuple(written), table, failures)
 
 
@@ -90,7 +99,7 @@ def _destinations(renditions: Corpus, out: Path) -> tuple[list[Path], Path | Non
         raise CrossvoiceError(f"Cannot write {out} in that format. End its name in .wav or .flac.")
     if len(renditions) != 1:
         raise CrossvoiceError(
-            f"{out} cannot hold {len(renditions)} recordings. Name a folder, or one file and one --channel."
+            f"{out} cannot hold {len(renditions)} recordings. Name a folder, or ask for one channel and copy."
         )
     return [out], None
 
@@ -101,23 +110,14 @@ def _file_name(id: str) -> str:
     return f"{id}.flac" if plain == id else f"{plain}.{hashlib.sha256(id.encode()).hexdigest()[:12]}.flac"
 
 
-def _protect_inputs(source: Path, originals: Corpus, outputs: list[Path]) -> None:
-    audio = {each.source.path.resolve() for each in originals if isinstance(each.source, AudioFile)}
-    given = source.resolve()
-    for output in outputs:
-        # A file written inside a corpus folder would be read as real speech the next time.
-        if (target := output.resolve()) in audio or target.is_relative_to(given):
-            raise CrossvoiceError(f"Writing {output} would change the input {source}. Choose another --out.")
-
-
-def _write(job: tuple[Recording, Path]) -> Recording | str:
+def _write(job: tuple[Recording, Path], *, overwrite: bool) -> Recording | str:
     """The recording as it now stands on disk, or else why it could not be read."""
     rendition, path = job
     try:
         audio = rendition.source.read()
     except AudioError as error:
         return str(error)
-    # Opened here so that a failure is an OSError, which `replacing` explains.
-    with replacing(path, durable=False) as partial, partial.open("wb") as file:
+    # Opened here so that a failure is an OSError, which `writing` explains.
+    with writing("simulation", path, overwrite=overwrite, durable=False) as whole, whole.open("wb") as file:
         soundfile.write(file, audio.samples, audio.rate, "PCM_16")
     return replace(rendition, source=AudioFile(path))

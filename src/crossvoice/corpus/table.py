@@ -15,7 +15,7 @@ from crossvoice.corpus.recording import Corpus, NoAudio, Recording
 from crossvoice.corpus.spreadsheet import escaped, unescaped
 from crossvoice.corpus.text import Line, raw_lines, some_of
 from crossvoice.errors import CrossvoiceError
-from crossvoice.runtime.files import replacing
+from crossvoice.runtime.outputs import Kind, writing
 
 _HEADER = r'(?i)(?:^|([,;\t|]))[ "\xa0]*{}[ "\xa0]*(?:([,;\t|])|\r?$)'
 _MOST_TITLE_LINES = 1000
@@ -29,12 +29,15 @@ def read_table(path: Path, *, audio: bool) -> list[Recording]:
     return recordings
 
 
-def write_corpus_table(path: Path, corpus: Corpus) -> None:
+def write_corpus_table(path: Path | str, corpus: Corpus, *, overwrite: bool = False, kind: Kind = "corpus") -> None:
     """Write a CSV file that reads back as `corpus`, with paths relative to it."""
-    folder = path.parent.resolve()
+    folder = Path(path).parent.resolve()
     rows = [_row(recording, folder) for recording in corpus]
     columns = list(dict.fromkeys(name for row in rows for name, value in row.items() if value))
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    with (
+        writing(kind, Path(path), overwrite=overwrite) as partial,
+        partial.open("w", encoding="utf-8", newline="") as file,
+    ):
         for cells in [columns, *([row.get(name, "") for name in columns] for row in rows)]:
             has_return = "\r" in "".join(cells)  # which csv would leave unquoted
             writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL)

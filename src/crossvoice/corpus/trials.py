@@ -70,12 +70,12 @@ def read_trials(path: Path | str) -> Trials:
     return trials
 
 
-def write_trials(path: Path | str, trials: Trials) -> None:
+def write_trials(path: Path | str, trials: Trials, *, overwrite: bool = False) -> None:
     """Write Kaldi's layout: `enroll-id test-id`, then `target` or `nontarget` if there is a key."""
     columns = id_columns(trials)
     if trials.is_target is not None:
         columns.append(Column(("nontarget", "target"), trials.is_target.astype(np.uint8)))
-    write_columns(Path(path), columns)
+    write_columns("trials", Path(path), columns, overwrite=overwrite)
 
 
 def id_columns(trials: Trials) -> list[Column]:

@@ -21,7 +21,7 @@ from crossvoice.corpus.recording import Corpus, NoAudio, Recording
 from crossvoice.corpus.table import write_corpus_table
 from crossvoice.corpus.text import parse_number, some_of
 from crossvoice.errors import AudioError, CrossvoiceError
-from crossvoice.runtime.files import replacing
+from crossvoice.runtime.outputs import check_outputs, writing
 
 WRITTEN_SUFFIXES = (".ark", ".npz")
 ORIGIN_LABEL = "embedder"
@@ -115,11 +115,13 @@ def read_vectors(paths: Sequence[Path]) -> dict[str, Floats]:
     return vectors
 
 
-def write_vectors(path: Path, corpus: Corpus) -> None:
-    """Write a corpus of stored vectors as `.ark` or `.npz`, and its labels in a table beside them."""
+def write_vectors(path: Path | str, corpus: Corpus, *, overwrite: bool = False) -> None:
+    """Write a corpus of stored vectors as `.ark` or `.npz`, and its labels in a table beside them. Both are private."""
+    path = Path(path)
     vectors = {each.id: each.source.vector for each in corpus if isinstance(each.source, StoredVector)}
     check_vector_file(path, corpus)
-    with replacing(path) as partial, partial.open("wb") as file:
+    check_outputs("vectors", [path, labels_beside(path)], overwrite=overwrite)
+    with writing("vectors", path, overwrite=overwrite) as partial, partial.open("wb") as file:
         if path.suffix == ".npz":
             np.savez(file, ids=np.array(list(vectors)), vectors=np.array(list(vectors.values())))
         else:
@@ -127,7 +129,7 @@ def write_vectors(path: Path, corpus: Corpus) -> None:
 
             kaldiio.save_ark(file, vectors)
         labelled = tuple(replace(each, source=NoAudio(each.id)) for each in corpus)
-        write_corpus_table(labels_beside(path), Corpus(corpus.name, labelled))
+        write_corpus_table(labels_beside(path), Corpus(corpus.name, labelled), overwrite=overwrite, kind="vectors")
 
 
 def check_vector_file(path: Path, corpus: Corpus) -> None:

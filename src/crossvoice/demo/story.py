@@ -10,6 +10,7 @@ from crossvoice.evaluation.metrics import DetectionCost
 from crossvoice.gallery.gallery import Gallery
 from crossvoice.report.answers import comparison_lines, side_in_words
 from crossvoice.report.case_page import Propositions, write_case_report
+from crossvoice.runtime.outputs import check_outputs
 
 CLIPS = Path(__file__).with_name("clips")
 ENROLLED = ("cori", "kristin", "ljspeech", "norman")
@@ -17,17 +18,20 @@ STRANGER = "john"
 EVEN_ODDS = DetectionCost(target_prior=0.5)
 
 
-def tell(out: Path) -> Iterator[str]:
+def tell(out: Path, *, overwrite: bool = False) -> Iterator[str]:
     """Run the demonstration, yielding its lines. The simulated calls and a report are left in `out`."""
+    calls = {name: out / f"{name}-simulated-call.wav" for name in (*ENROLLED, STRANGER)}
+    report = out / "case.html"
+    check_outputs("simulation", calls.values(), overwrite=overwrite)
+    check_outputs("case", [report], overwrite=overwrite)
     with TemporaryDirectory() as folder:
         gallery = Gallery(Path(folder, "gallery.db"))
         yield "1. Enrol four synthetic voices from microphone clips"
         for name in ENROLLED:
             yield f"   {name:9} {side_in_words(gallery.enroll(name, CLIPS / f'{name}-enroll.opus').speech)}"
 
-        calls = {name: out / f"{name}-simulated-call.wav" for name in (*ENROLLED, STRANGER)}
         for name, call in calls.items():
-            write_simulated(CLIPS / f"{name}-test.opus", call, ["landline"])
+            write_simulated(CLIPS / f"{name}-test.opus", call, ["landline"], overwrite=overwrite)
         yield "\n2. Verify each, saying other words over a simulated phone; then a stranger who claims to be one"
         yield "   (at even odds, as --prior 0.5; the default of 1 % false accepts needs stronger evidence)"
         for caller, claimed in [*zip(ENROLLED, ENROLLED, strict=True), (STRANGER, ENROLLED[-1])]:
@@ -46,5 +50,5 @@ def tell(out: Path) -> Iterator[str]:
         different="They are different voices.",
         population="None: this is a demonstration with synthetic speech.",
     )
-    write_case_report(out / "case.html", case, propositions)
-    yield f"   Report:     {out / 'case.html'}"
+    write_case_report(report, case, propositions, overwrite=overwrite)
+    yield f"   Report:     {report}"

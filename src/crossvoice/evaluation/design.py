@@ -70,14 +70,14 @@ def design_of(
         if not any(_label(recordings, column) != UNLABELLED for recordings in (*models, *probes)):
             raise CrossvoiceError(
                 f"No recording in the trials has a label {column!r}. "
-                "Give --enroll and --test corpora that have this column."
+                "Give `enroll=` and `test=` corpora that have this column."
             )
     columns = by or ("condition",)
     sides = _side(models, trials.enroll, columns), _side(probes, trials.test, columns)
     if len(sides[0].conditions) * len(sides[1].conditions) > MOST_CELLS:
         raise CrossvoiceError(
             f"The labels in {', '.join(columns)} make over {MOST_CELLS:,} pairs of conditions. "
-            "Give --by a column with fewer values."
+            "Give `by=` a column with fewer values."
         )
     return Design(trials.is_target, _speakers(trials, trials.is_target, [*models, *probes]), *sides)
 

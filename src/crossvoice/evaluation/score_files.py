@@ -35,12 +35,12 @@ def evaluate(
     score file, as Graciarena et al. compare microphones.
     """
     if not scores or (versus and len(scores) > 1):
-        raise CrossvoiceError("Give one score file with --versus, and one or more without it.")
+        raise CrossvoiceError("Give one score file with `versus=`, and one or more without it.")
     paths = [Path(path) for path in scores]
     files = dict(zip(_system_names(paths), paths, strict=True))
     if trials is None:
         if enroll or test or by or versus or resamples:
-            raise CrossvoiceError("Conditions and intervals need the ids of each trial. Give --trials too.")
+            raise CrossvoiceError("Conditions and intervals need the ids of each trial. Give `trials=` too.")
         return analyse({name: _with_own_key(path) for name, path in files.items()}, cost=cost, resamples=0)
 
     listed = read_trials(trials)
@@ -54,7 +54,7 @@ def evaluate(
     if resamples is None:
         resamples = _default_resamples(len(listed.is_target))
     if resamples and not (enroll and test):
-        note("Speakers are inferred from the target trials. Give --enroll and --test for surer intervals.")
+        note("Speakers are inferred from the target trials. Give `enroll=` and `test=` for surer intervals.")
     return analyse(systems, cost=cost, resamples=resamples, seed=seed)
 
 
@@ -79,7 +79,7 @@ def _split(
     if baseline not in matched:
         raise CrossvoiceError(
             f"No trial has {column} {baseline!r} on both sides. "
-            f"Give --versus a value that some do have: {', '.join(matched) or 'there is none'}."
+            f"Give `versus=` a value that some do have: {', '.join(matched) or 'there is none'}."
         )
     return {value: whole.select(matched[value]) for value in dict.fromkeys([baseline, *matched])}
 
@@ -87,5 +87,5 @@ def _split(
 def _default_resamples(trials: int) -> int:
     if trials <= MOST_TRIALS_RESAMPLED_UNASKED:
         return RESAMPLES
-    note(f"Intervals are slow for {trials:,} trials and are left out. Ask for them with --resamples.")
+    note(f"Intervals are slow for {trials:,} trials and are left out. Ask for them with `resamples=`.")
     return 0

@@ -18,7 +18,7 @@ from crossvoice.gallery.repeats import was_enrolled
 from crossvoice.gallery.store import default_path, is_unstarted, rows, transaction
 from crossvoice.model.file import ModelOrPath, model_from_bytes, model_of, model_to_bytes
 from crossvoice.model.model import Model, Probe, Voiceprint
-from crossvoice.runtime.files import replacing
+from crossvoice.runtime.outputs import check_outputs, writing
 from crossvoice.runtime.packing import DamagedError, pack, unpack
 from crossvoice.runtime.parallel import batches
 from crossvoice.runtime.progress import note
@@ -121,12 +121,15 @@ class Gallery:
         with transaction(self.path, write=True) as db:
             db.executemany("DELETE FROM speakers WHERE name = ?", [[name] for name in self._known(db, names)])
 
-    def export(self, path: Path | str, *names: str) -> list[str]:
+    def export(self, path: Path | str, *names: str, overwrite: bool = False) -> list[str]:
         """Copy these speakers, or all, into a new gallery file with the model. Return their names."""
-        if Path(path).exists():
-            raise CrossvoiceError(f"{path} exists, and an export never overwrites. Give another name.")
+        if Path(path).is_file() and not overwrite:  # even an earlier export may be the last copy of its voices
+            raise CrossvoiceError(
+                f"{path} exists, and an export never overwrites unasked. Give another name, or pass `overwrite=True`."
+            )
+        check_outputs("gallery", [Path(path)], [self.path], overwrite=overwrite)
         recordings = self._recordings(names)
-        with replacing(Path(path)) as partial:
+        with writing("gallery", Path(path), overwrite=overwrite) as partial:
             Gallery(partial, model=self.model).add_probes(recordings)
         return list(recordings)
 
@@ -146,7 +149,7 @@ class Gallery:
             if clashes and not merge:
                 raise CrossvoiceError(
                     f"{self.path} already has {some_of(clashes)}, from other recordings. If they are the same "
-                    "people, pass --merge. Nothing was imported."
+                    "people, pass `merge=True`. Nothing was imported."
                 )
             self._add(db, model, recordings)
         return list(recordings)
@@ -199,7 +202,7 @@ class Gallery:
         query = "SELECT 1 FROM speakers WHERE name = ?"
         if missing := [name for name in wanted if not db.execute(query, [name]).fetchone()]:
             raise CrossvoiceError(
-                f"{self.path} has no speaker {some_of(missing)}. `crossvoice gallery list` names all."
+                f"{self.path} has no speaker {some_of(missing)}. List its speakers to see their names."
             )
         return wanted
 

@@ -89,7 +89,7 @@ class _NoGalleryError(CrossvoiceError):
 
 
 def _no_gallery(path: Path) -> CrossvoiceError:
-    return _NoGalleryError(f"There is no gallery at {path}. Start one with `crossvoice enroll NAME FILE`.")
+    return _NoGalleryError(f"There is no gallery at {path}. Enrol a speaker to start one.")
 
 
 def _check_format(connection: sqlite3.Connection, path: Path, create: bool) -> None:

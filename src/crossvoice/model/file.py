@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,10 @@ from safetensors import SafetensorError, safe_open
 
 from crossvoice.errors import CrossvoiceError
 from crossvoice.model.model import Model
-from crossvoice.runtime.files import check_writable, replacing
+from crossvoice.runtime.outputs import writing
 
 FORMAT_VERSION = 1
 MOST_GIGABYTES = 8
-MODEL_START = rb'(?s).{8}\{"__metadata__":\{"crossvoice"'
 BUILT_IN = Path(__file__).with_name("built-in.safetensors")
 
 _METADATA_KEY = "crossvoice"
@@ -32,10 +32,18 @@ class _Header(msgspec.Struct):
     model: msgspec.Raw  # each array stands here as the name of its tensor
 
 
-def save_model(model: Model, path: Path | str) -> None:
-    check_writable(Path(path), like=MODEL_START)
-    with replacing(Path(path)) as partial:
+def save_model(model: Model, path: Path | str, *, overwrite: bool = False) -> None:
+    with writing("model", Path(path), overwrite=overwrite) as partial:
         partial.write_bytes(model_to_bytes(model))
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether it starts as a model does, though it may be damaged further on."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(64)[8:].startswith(f'{{"__metadata__":{{"{_METADATA_KEY}"'.encode())
+    return False
 
 
 def model_of(model: ModelOrPath) -> Model:
@@ -46,7 +54,7 @@ def load_model(path: Path | str | None = None) -> Model:
     """The model in a file, or with no path the built-in model."""
     path = BUILT_IN if path is None else path
     if not Path(path).is_file():
-        raise CrossvoiceError(f"There is no model file at {path}. Make one with `crossvoice train`.")
+        raise CrossvoiceError(f"There is no model file at {path}. Check the path, or train one.")
     if Path(path).stat().st_size > MOST_GIGABYTES * 1e9:
         raise CrossvoiceError(f"{path} is larger than the limit of {MOST_GIGABYTES} GB for a model. Check the path.")
     try:
@@ -85,9 +93,7 @@ def model_from_bytes(data: bytes, name: str) -> Model:
 
 def _decode(metadata: Mapping[str, str], tensors: Tensors, name: str) -> Model:
     if _METADATA_KEY not in metadata:
-        raise CrossvoiceError(
-            f"{name} holds tensors but is not a crossvoice model. Give a file from `crossvoice train`."
-        )
+        raise CrossvoiceError(f"{name} holds tensors but is not a crossvoice model. Give a model that it trained.")
     try:
         header = msgspec.json.decode(metadata[_METADATA_KEY], type=_Header)
         if header.format_version > FORMAT_VERSION:

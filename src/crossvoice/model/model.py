@@ -83,8 +83,8 @@ class Model(Record, frozen=True):
     def calibrated(self) -> Validation:
         if self.validation is None:
             raise CrossvoiceError(
-                "This model is not calibrated, so it has no likelihood ratios. Run `crossvoice calibrate` on "
-                "speakers with two or more recordings each, or ask `score` for --raw scores."
+                "This model is not calibrated, so it has no likelihood ratios. Calibrate it on "
+                "speakers with two or more recordings each. Or score trials with `raw=True`."
             )
         return self.validation
 

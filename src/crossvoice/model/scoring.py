@@ -46,7 +46,7 @@ def score_trials(
     `skip_unusable` says to leave out their trials.
     """
     if raw and len(model.recognisers) > 1:
-        raise CrossvoiceError(f"{model.name} fuses several systems, so it has no one raw score. Leave out --raw.")
+        raise CrossvoiceError(f"{model.name} fuses several systems, so it has no one raw score. Leave out `raw=True`.")
     if not raw:
         _ = model.calibrated
     for corpus in (enroll, test):

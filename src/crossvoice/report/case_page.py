@@ -32,7 +32,9 @@ class _Check:
     detail: str
 
 
-def write_case_report(path: Path | str, case: Case, propositions: Propositions | None = None) -> None:
+def write_case_report(
+    path: Path | str, case: Case, propositions: Propositions | None = None, *, overwrite: bool = False
+) -> None:
     """Write one self-contained HTML file."""
     model, result, validation = case.model, case.comparison, case.model.calibrated
     pair = int(case.voiceprint.conditions.argmax()), int(case.questioned.probe.conditions.argmax())
@@ -40,9 +42,10 @@ def write_case_report(path: Path | str, case: Case, propositions: Propositions |
     llrs = validation.bounds.apply(validation.llrs[trials])
     checks = _checks(case, trials, llrs, own_pair)
     write_page(
+        "case",
         Path(path),
-        "case.html",
         {"tippett": tippett_plot(llrs, validation.is_target[trials], marked=Estimate(result.llr, result.interval))},
+        overwrite=overwrite,
         figure_files=False,
         title="Voice comparison",
         propositions=propositions or Propositions(),

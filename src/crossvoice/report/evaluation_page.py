@@ -14,12 +14,15 @@ from crossvoice.report.summary import summary_columns
 from crossvoice.report.wording import pair_name
 
 MOST_CELLS_PLOTTED = 25
+EVALUATION_FIGURES = r"det|cells|tippett-\d+"  # every name that `evaluation_figures` may give
 
 
-def write_report(path: Path | str, evaluation: Evaluation, *, title: str = "Speaker verification results") -> None:
+def write_report(
+    path: Path | str, evaluation: Evaluation, *, title: str = "Speaker verification results", overwrite: bool = False
+) -> None:
     """Write the page, and its figures as SVG and PDF beside it."""
     figures = evaluation_figures(evaluation)
-    write_page(Path(path), "evaluation.html", figures, title=title, **evaluation_context(evaluation))
+    write_page("evaluation", Path(path), figures, overwrite=overwrite, title=title, **evaluation_context(evaluation))
 
 
 def evaluation_context(evaluation: Evaluation, *, heading: str = "System") -> dict[str, Any]:

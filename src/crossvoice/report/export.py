@@ -9,11 +9,9 @@ from typing import Any
 from crossvoice.corpus.spreadsheet import escaped
 from crossvoice.evaluation.analysis import Evaluation, Result, SystemResults
 from crossvoice.report.plain import to_json
-from crossvoice.runtime.files import replacing
+from crossvoice.runtime.outputs import Kind, writing
 
 Row = Mapping[str, str | float | None]
-
-TABLE_START = rb'system,enroll,test,|\[\s*\{\s*"system"'  # of `evaluation_rows`
 
 
 def evaluation_record(evaluation: Evaluation) -> dict[str, Any]:
@@ -35,10 +33,13 @@ def system_rows(system: SystemResults) -> list[Row]:
     return [{"system": system.name, **row} for row in [pooled, *_cells(system)]]
 
 
-def write_table(path: Path, rows: Sequence[Row]) -> None:
+def write_table(path: Path | str, rows: Sequence[Row], *, overwrite: bool = False, kind: Kind = "evaluation") -> None:
     """Write JSON if `path` ends in `.json`, and otherwise CSV that is safe to open in a spreadsheet."""
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        if path.suffix.lower() == ".json":
+    with (
+        writing(kind, Path(path), overwrite=overwrite) as partial,
+        partial.open("w", encoding="utf-8", newline="") as file,
+    ):
+        if Path(path).suffix.lower() == ".json":
             print(to_json(rows), file=file)
         else:
             for cells in [rows[0], *(row.values() for row in rows)]:

@@ -1,7 +1,9 @@
 """One self-contained HTML page, with its figures also saved beside it."""
 
+import re
 from base64 import b64encode
 from collections.abc import Mapping
+from glob import escape
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,9 +12,7 @@ from matplotlib.figure import Figure
 
 from crossvoice.report.canvas import rendered
 from crossvoice.report.matrices import header_groups
-from crossvoice.runtime.files import check_writable, replacing
-
-PAGE_START = rb'<!doctype html>\s*<html lang="en">'
+from crossvoice.runtime.outputs import Kind, check_outputs, writing
 
 _TEMPLATES = Environment(
     loader=PackageLoader("crossvoice.report"),
@@ -25,21 +25,34 @@ _TEMPLATES.globals["header_groups"] = header_groups
 
 
 def write_page(
-    path: Path, template: str, figures: Mapping[str, Figure], *, figure_files: bool = True, **context: object
+    kind: Kind,
+    path: Path,
+    figures: Mapping[str, Figure],
+    *,
+    overwrite: bool,
+    figure_files: bool = True,
+    **context: object,
 ) -> None:
-    """Render a template that extends `base.html`. It finds each figure's data address in `images[name]`.
+    """Render the template named after `kind`. It finds each figure's data address in `images[name]`.
 
     With `figure_files`, the figure `det` of `out.html` is also saved as `out-det.svg` and `out-det.pdf`.
     """
-    check_writable(path, like=PAGE_START)
-    with replacing(path) as partial:
-        images = {}
-        for name, figure in figures.items():
-            svg = rendered(figure, "svg")
-            images[name] = f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
-            if figure_files:
-                for kind, content in (("svg", svg), ("pdf", rendered(figure, "pdf"))):
-                    with replacing(path.with_name(f"{path.stem}-{name}.{kind}")) as file:
-                        file.write_bytes(content)
-        page = _TEMPLATES.get_template(template).render(images=images, version=version("crossvoice"), **context)
-        partial.write_text(page, encoding="utf-8")
+    files, images = {}, {}
+    for name, figure in figures.items():
+        svg = rendered(figure, "svg")
+        images[name] = f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
+        if figure_files:
+            files[path.with_name(f"{path.stem}-{name}.svg")] = svg
+            files[path.with_name(f"{path.stem}-{name}.pdf")] = rendered(figure, "pdf")
+    page = _TEMPLATES.get_template(f"{kind}.html").render(images=images, version=version("crossvoice"), **context)
+    files[path] = page.encode()
+    check_outputs(kind, files, overwrite=overwrite)
+    for file, content in files.items():
+        with writing(kind, file, overwrite=overwrite) as partial:
+            partial.write_bytes(content)
+
+
+def page_files(path: Path, figure_names: str) -> list[Path]:
+    """The page, and the files beside it that would be replaced by figures whose names match this expression."""
+    name = re.compile(rf"{re.escape(path.stem)}-(?:{figure_names})\.(?:svg|pdf)")
+    return [path, *sorted(each for each in path.parent.glob(f"{escape(path.stem)}-*") if name.fullmatch(each.name))]

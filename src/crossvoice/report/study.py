@@ -3,26 +3,37 @@
 from pathlib import Path
 
 from crossvoice.report.export import write_table
-from crossvoice.report.study_page import write_study_page
-from crossvoice.report.study_tables import TABLES
-from crossvoice.study.conduct import conduct, protect_inputs
+from crossvoice.report.page import page_files
+from crossvoice.report.study_page import STUDY_FIGURES, write_study_page
+from crossvoice.report.study_tables import TABLES, possible_tables
+from crossvoice.runtime.outputs import check_outputs, remove_outdated
+from crossvoice.study.conduct import conduct, input_files
 from crossvoice.study.results import StudyResults
 from crossvoice.study.settings import read_study
 
 REPORT = "report.html"
 
 
-def run_study(path: Path | str, out: Path | str, *, data: Path | str | None = None) -> StudyResults:
+def run_study(
+    path: Path | str, out: Path | str, *, data: Path | str | None = None, overwrite: bool = False
+) -> StudyResults:
     """Run the study in a TOML file, or resume it in `out`. Its paths start from `data`, or else beside it."""
     study, out = read_study(Path(path)), Path(out)
     folder = Path(path).parent if data is None else Path(data)
-    tables = {out / "tables" / f"{name}.{kind}": TABLES[name] for name in TABLES for kind in ("csv", "json")}
-    protect_inputs(study, folder, [out / REPORT, *tables])
-    results = conduct(study, folder, out)
-    for table, rows_of in tables.items():
-        if rows := rows_of(results):
-            write_table(table, rows)
-        else:
-            table.unlink(missing_ok=True)  # an earlier version of the study may have had this table
-    write_study_page(out / REPORT, results)
+    tables = [file for name in possible_tables(study) for file in _table_files(out, name)]
+    inputs = [Path(path), *input_files(study, folder)]
+    check_outputs("study", [*page_files(out / REPORT, STUDY_FIGURES), *tables], inputs, overwrite=overwrite)
+    results = conduct(study, folder, out, overwrite=overwrite)
+    for name, rows_of in TABLES.items():
+        rows = rows_of(results)
+        for file in _table_files(out, name):
+            if rows:
+                write_table(file, rows, overwrite=overwrite, kind="study")
+            else:
+                remove_outdated("study", file)
+    write_study_page(out / REPORT, results, overwrite=overwrite)
     return results
+
+
+def _table_files(out: Path, name: str) -> list[Path]:
+    return [out / "tables" / f"{name}.{suffix}" for suffix in ("csv", "json")]

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from crossvoice.corpus.recording import Corpus
 from crossvoice.evaluation.analysis import Evaluation
-from crossvoice.report.evaluation_page import eer_estimate, evaluation_context, evaluation_figures
+from crossvoice.report.evaluation_page import EVALUATION_FIGURES, eer_estimate, evaluation_context, evaluation_figures
 from crossvoice.report.matrices import change_matrix, confusion_matrix
 from crossvoice.report.page import write_page
 from crossvoice.report.plots import Estimate, interval_plot, sweep_plot
@@ -18,6 +18,8 @@ from crossvoice.report.summary import summary_columns
 from crossvoice.report.wording import decimal
 from crossvoice.study.results import Point, StudyResults, SweepResults
 from crossvoice.study.settings import UNIVERSAL_COHORT, StudySystem
+
+STUDY_FIGURES = rf"{EVALUATION_FIGURES}|sweep-\d+|distance-\d+|microphones|left-out"
 
 _AXIS_NAMES = {"cohort.size": "Size of each speaker's cohort", UNIVERSAL_COHORT: "Speakers in the universal cohort"}
 _LOGARITHMIC_RANGE = 10  # the ratio of largest to smallest value from which an axis is logarithmic
@@ -30,12 +32,13 @@ class SweepSection:
     columns: Mapping[str, list[str]]
 
 
-def write_study_page(path: Path, results: StudyResults) -> None:
+def write_study_page(path: Path, results: StudyResults, *, overwrite: bool) -> None:
     evaluation, microphones = results.evaluation, results.microphones
     write_page(
+        "study",
         path,
-        "study.html",
         evaluation_figures(evaluation) | _figures(results),
+        overwrite=overwrite,
         **evaluation_context(evaluation),
         title=results.study.title,
         study=results.study,

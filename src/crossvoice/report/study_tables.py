@@ -7,12 +7,27 @@ from typing import Any
 
 from crossvoice.report.export import Row, evaluation_record, evaluation_rows, result_figures, system_rows
 from crossvoice.study.results import StudyResults
+from crossvoice.study.settings import Study
 
 
 def study_record(results: StudyResults) -> dict[str, Any]:
-    """What `evaluate --json` gives for the systems, with the study's other tables under their names."""
+    """The evaluation's record of the systems, with the study's other tables under their names."""
     tables = {name: rows_of(results) for name, rows_of in TABLES.items() if name != "systems"}
     return {"title": results.study.title, **evaluation_record(results.evaluation), **tables}
+
+
+def possible_tables(study: Study) -> list[str]:
+    """The tables that may get rows, as far as is known before the study runs."""
+    trains = any(each.system for each in study.systems)
+    conditional = {
+        "microphones": study.microphones,
+        "sweeps": study.sweeps,
+        "distances": any(each.distances for each in study.sweeps),
+        "left_out": study.left_out,
+        "detector": trains and study.detect,
+        "word_errors": trains,
+    }
+    return [name for name in TABLES if conditional.get(name, True)]
 
 
 def _sweeps(results: StudyResults) -> list[Row]:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -15,7 +16,7 @@ from typing import TypeVar
 import platformdirs
 
 from crossvoice.errors import CrossvoiceError
-from crossvoice.runtime.files import replacing
+from crossvoice.runtime.files import PARTIAL_PREFIX, replacing
 from crossvoice.runtime.packing import DamagedError, pack, unpack
 from crossvoice.runtime.progress import note
 
@@ -25,7 +26,7 @@ DEFAULT_GIGABYTES = 50
 
 _SWEEPS_TO_FILL = 100  # it is measured this often, on average, while as much as its limit is written
 _SWEPT_TO = 0.9  # of the limit
-_ENTRIES = "[0-9a-f][0-9a-f]/*"
+_ENTRY_NAME = re.compile(rf"[0-9a-f]{{62}}|{re.escape(PARTIAL_PREFIX)}[0-9a-f]+")
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,7 @@ class Cache:
             raise CrossvoiceError(
                 f"Cannot make the cache in {self.folder}: {error.strerror}. Set CROSSVOICE_CACHE to another folder."
             ) from error
-        with replacing(path, durable=False) as partial:
-            partial.touch(0o600)
+        with replacing(path, durable=False, private=True) as partial:
             partial.write_bytes(content)
 
     def _sweep(self) -> None:
@@ -83,10 +83,11 @@ class Cache:
 
     def _entries(self) -> Iterator[tuple[float, int, Path]]:
         """When each was last used, its size, and its file."""
-        for path in self.folder.glob(_ENTRIES):
-            with suppress(FileNotFoundError):
-                status = path.stat()
-                yield status.st_mtime, status.st_size, path
+        for path in self.folder.glob("[0-9a-f][0-9a-f]/*"):
+            if _ENTRY_NAME.fullmatch(path.name):
+                with suppress(FileNotFoundError):
+                    status = path.stat()
+                    yield status.st_mtime, status.st_size, path
 
     def _remove(self, path: Path) -> None:
         try:

@@ -12,6 +12,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _SHOWN = 20
+_REMEDY = "Nothing was written. Finished work is cached: mend these, and run again. Or pass `skip_unusable=True`."
 
 
 def attempt(function: Callable[[T], R], item: T) -> R | AudioError:
@@ -37,9 +38,7 @@ def report_unusable(messages: Iterable[str], *, skip: bool, finished: int | None
     failures = sorted(set(messages))
     if failures and (not skip or finished == 0):
         more = [f"... and {len(failures) - _SHOWN:,} more."] * (len(failures) > _SHOWN)
-        remedy = ["Nothing was written. Finished work is cached: mend these, or pass --skip-unusable."] * (
-            finished != 0
-        )
+        remedy = [_REMEDY] * (finished != 0)
         raise CrossvoiceError("\n".join([*failures[:_SHOWN], *more, *remedy]))
     for failure in failures:
         note(f"Skipped: {failure}")

@@ -1,14 +1,14 @@
 """Carrying out a study, from its corpora to its results."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from crossvoice.corpus.inputs import files_of
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.scores import read_scores
 from crossvoice.corpus.trials import write_trials
 from crossvoice.evaluation.analysis import KeyedScores
-from crossvoice.runtime.files import check_writable
+from crossvoice.runtime.outputs import check_outputs
 from crossvoice.study.comparison import Comparisons
 from crossvoice.study.material import Material, gather
 from crossvoice.study.plan import Plan, Run, make_plan
@@ -19,15 +19,16 @@ from crossvoice.systems.front_ends import Transcribed
 from crossvoice.transcript.transcription import WordErrors, transcribe_corpus, word_error_rates
 
 
-def conduct(study: Study, data: Path, out: Path) -> StudyResults:
+def conduct(study: Study, data: Path, out: Path, *, overwrite: bool = False) -> StudyResults:
     """Score and measure all that the study asks for. Its paths start from `data`; scores go to `out`."""
     material = gather(study, data)
     plan, comparison = make_plan(study, material, data), Comparisons(study, material)
-    protect_inputs(study, data, [out / run.file for run in plan.runs])
+    inputs = [*input_files(study, data), *files_of(material.train, material.cohort, material.enroll, material.test)]
+    check_outputs("scores", [out / run.file for run in plan.runs], inputs, overwrite=overwrite)
     if study.corpora.trials is None:
-        protect_inputs(study, data, [out / "trials.txt"])
-        write_trials(out / "trials.txt", material.trials)
-    runner = Runner(material, out, detect=study.detect)
+        check_outputs("trials", [out / "trials.txt"], inputs, overwrite=overwrite)
+        write_trials(out / "trials.txt", material.trials, overwrite=overwrite)
+    runner = Runner(material, out, detect=study.detect, overwrite=overwrite)
 
     def scored(run: Run) -> KeyedScores:
         return comparison.scored(runner.scores(run), raw=not run.recipe.calibrate)
@@ -95,10 +96,8 @@ def _word_errors(study: Study, material: Material, plan: Plan) -> dict[str, list
     }
 
 
-def protect_inputs(study: Study, data: Path, outputs: Iterable[Path]) -> None:
-    """Refuse outputs that cannot be written, or that are files which the study reads."""
+def input_files(study: Study, data: Path) -> list[Path]:
+    """The corpora, trials, timed words and score files that the study names."""
     files = study.corpora
     corpora = files.train, files.cohort, files.enroll, files.test, files.trials, files.evaluation
-    inputs = [data / name for name in (*corpora, *files.ctms, *(each.scores for each in study.systems)) if name]
-    for output in outputs:
-        check_writable(output, inputs)
+    return [data / name for name in (*corpora, *files.ctms, *(each.scores for each in study.systems)) if name]

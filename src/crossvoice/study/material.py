@@ -41,7 +41,7 @@ def gather(study: Study, data: Path) -> Material:
 
     def opened(name: str) -> Corpus:
         if not (path := data / name).exists():
-            raise CrossvoiceError(f"There is no {path}. Give --data the folder that holds {name}.")
+            raise CrossvoiceError(f"There is no {path}. Give `data=` the folder that holds {name}.")
         trains = any(each.system for each in study.systems)
         return read_corpus_with_vectors(path) if trains else read_corpus(path, audio=False)
 

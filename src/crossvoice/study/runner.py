@@ -43,8 +43,8 @@ class Detections(Record, frozen=True):
 
 
 class Runner:
-    def __init__(self, material: Material, out: Path, *, detect: bool) -> None:
-        self._material, self._out, self._detect = material, out, detect
+    def __init__(self, material: Material, out: Path, *, detect: bool, overwrite: bool) -> None:
+        self._material, self._out, self._detect, self._overwrite = material, out, detect, overwrite
         self._trainer = RunTrainer()
         self._fingerprint: Callable[[Any], str | None] = cache(_fingerprint)
 
@@ -61,7 +61,7 @@ class Runner:
             return Scores(score_trials(model, run.enroll, test, trials, raw=raw, detect=self._detect).scores)
 
         scores = self._kept(run, Scores, measure, "Scoring").values
-        write_scores(self._out / run.file, trials, scores)
+        write_scores(self._out / run.file, trials, scores, overwrite=self._overwrite)
         return scores
 
     def detections(self, run: Run) -> Detections:

@@ -29,7 +29,10 @@ class Elsewhere(Record, frozen=True, tag="elsewhere", tag_field="kind"):
     key: str  # what `embed` wrote of their origin, or empty
 
     def extract(self, audio: Audio) -> Floats:
-        raise CrossvoiceError("This model was trained on stored vectors, so it cannot embed audio. Give it --vectors.")
+        raise CrossvoiceError(
+            "This model was trained on stored vectors, so it cannot embed audio. "
+            "It scores trials between stored vectors only: for recordings, use a model that was trained on audio."
+        )
 
 
 class WindowMean(Record, frozen=True, tag="window-mean", tag_field="kind"):

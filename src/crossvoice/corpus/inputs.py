@@ -1,0 +1,19 @@
+"""The files behind corpora, which no output may replace."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from crossvoice.audio.file import AudioFile
+from crossvoice.audio.simulation.source import Simulated
+from crossvoice.corpus.recording import Corpus
+
+
+def files_of(*corpora: Corpus | None) -> Iterator[Path]:
+    """Each corpus's own file or folder, and the audio that it lists."""
+    for corpus in filter(None, corpora):
+        listing = Path(corpus.name)
+        yield listing.parent if listing.name.lower() == "wav.scp" else listing
+        for recording in corpus:
+            source = recording.source.source if isinstance(recording.source, Simulated) else recording.source
+            if isinstance(source, AudioFile):
+                yield source.path
