@@ -17,7 +17,6 @@ from typer.testing import CliRunner
 import crossvoice
 from crossvoice.cli import app
 from crossvoice.demo.story import CLIPS
-from crossvoice.model.file import BUILT_IN
 from crossvoice.systems.catalogue import NAMED
 
 ROOT = Path(__file__).parents[1]
@@ -53,11 +52,12 @@ def files(protocol, tmp_path_factory):
     (folder / "data/train/utt2spk").write_text("".join(f"{each.id} {each.speaker}\n" for each in train))
     vectors = {each.id: rng.standard_normal(8, np.float32) for each in train}
     kaldiio.save_ark(str(folder / "xvector.ark"), vectors, scp=str(folder / "xvector.scp"))
-    shutil.copy(BUILT_IN, folder / "model.safetensors")
-    trials = [line.split() for line in protocol.trials.read_text().splitlines()]
-    for name in ("scores", "old", "new", "keyed"):
-        lines = (f"{a} {b} {rng.normal(key == 'target')} {key if name == 'keyed' else ''}" for a, b, key in trials)
-        (folder / f"{name}.txt").write_text("\n".join(map(str.strip, lines)))
+    crossvoice.save_model(crossvoice.load_model(), folder / "model.safetensors")
+    trials = crossvoice.read_trials(protocol.trials)
+    for name in ("scores", "old", "new"):
+        crossvoice.write_scores(folder / f"{name}.txt", trials, rng.normal(trials.is_target))
+    rows = map(str.split, protocol.trials.read_text().splitlines())
+    (folder / "keyed.txt").write_text("".join(f"{a} {b} {rng.normal(key == 'target')} {key}\n" for a, b, key in rows))
     return folder
 
 

@@ -209,7 +209,7 @@ def test_microphones_are_compared_cell_by_cell_from_anyones_scores(tmp_path):
         (ONE + "conditions = ['mood']", "has a label 'mood'"),
         (ONE + "trials.seconds = 3", "remove them or `corpora.trials`"),
         (ONE.replace('test = "test.csv", ', ""), "give one of these"),
-        (ONE.replace("train.csv", "gone.csv"), "Give --data"),
+        (ONE.replace("train.csv", "gone.csv"), "Give `data=`"),
         (ONE + "microphones = {column = 'condition', baseline = 'far'}", "'far' on both sides"),
         (ONE + "left_out = [{system = 'ubm-sms', condition = 'far'}]", "Choose from 'mic', 'phone'"),
         (ONE + "sweeps = [{system = 'ubm-sms', vary = 'cohort.sise', values = [1]}]", "unknown field `sise`"),
