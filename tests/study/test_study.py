@@ -60,7 +60,7 @@ def written(folder, text):
 
 
 def conducted(folder, text, data):
-    return conduct(read_study(written(folder, text)), data, folder / "out")
+    return conduct(read_study(written(folder, text)), str(data), str(folder / "out"))
 
 
 @pytest.fixture(scope="module")

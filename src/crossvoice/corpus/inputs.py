@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crossvoice.audio.file import AudioFile
-from crossvoice.audio.simulation.source import Simulated
 from crossvoice.corpus.recording import Corpus
 
 
@@ -13,7 +12,4 @@ def files_of(*corpora: Corpus | None) -> Iterator[Path]:
     for corpus in filter(None, corpora):
         listing = Path(corpus.name)
         yield listing.parent if listing.name.lower() == "wav.scp" else listing
-        for recording in corpus:
-            source = recording.source.source if isinstance(recording.source, Simulated) else recording.source
-            if isinstance(source, AudioFile):
-                yield source.path
+        yield from (each.source.path for each in corpus if isinstance(each.source, AudioFile))

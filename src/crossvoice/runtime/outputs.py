@@ -51,8 +51,9 @@ def check_outputs(kind: Kind, paths: Iterable[Path], inputs: Iterable[Path | Non
         if not overwrite and (lost := [str(path) for path in taken if _would_be_lost(kind, path)]):
             more = f" and {len(lost) - _SHOWN:,} more" * (len(lost) > _SHOWN)
             raise CrossvoiceError(
-                f"{', '.join(lost[:_SHOWN])}{more} would be lost: crossvoice replaces only its own earlier output of "
-                "the same kind, unchanged and not read-only. Give another name, or pass `overwrite=True`."
+                f"{', '.join(lost[:_SHOWN])}{more} would be lost: crossvoice replaces only what it has a record of "
+                "writing as this kind of output, unchanged and not read-only. "
+                "Give another name, or pass `overwrite=True`."
             )
 
 

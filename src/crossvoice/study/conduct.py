@@ -19,8 +19,9 @@ from crossvoice.systems.front_ends import Transcribed
 from crossvoice.transcript.transcription import WordErrors, transcribe_corpus, word_error_rates
 
 
-def conduct(study: Study, data: Path, out: Path, *, overwrite: bool = False) -> StudyResults:
+def conduct(study: Study, data: Path | str, out: Path | str, *, overwrite: bool = False) -> StudyResults:
     """Score and measure all that the study asks for. Its paths start from `data`; scores go to `out`."""
+    data, out = Path(data), Path(out)
     material = gather(study, data)
     plan, comparison = make_plan(study, material, data), Comparisons(study, material)
     inputs = [*input_files(study, data), *files_of(material.train, material.cohort, material.enroll, material.test)]
