@@ -56,6 +56,22 @@ def test_the_shared_kernel_gives_the_machine_that_the_vectors_would_without_the_
     np.testing.assert_allclose([*weights, bias], [*plain.coef_[0], *plain.intercept_], atol=2e-3)
 
 
+def test_a_soft_margin_does_not_depend_on_the_order_scale_or_origin_of_the_vectors():
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(60, 4))
+    vectors[0] += 6
+
+    def scores(points, order):
+        background = Background.of(Rows.dense(points[:50][order]), ("other",) * 50, cost=0.3)
+        weights, bias = background.separate(Rows.dense(points[50:]), "ana")
+        return points @ weights + bias
+
+    vectors[50:] += 1.5
+    expected = scores(vectors, np.arange(50))
+    np.testing.assert_allclose(scores(vectors, np.arange(50)[::-1]), expected, atol=0.01)
+    np.testing.assert_allclose(scores(3 * vectors + 2, np.arange(50)), expected, atol=0.01)
+
+
 def test_the_combiner_favours_the_better_subsystem_and_takes_a_missing_score_for_no_match():
     rng = np.random.default_rng(0)
     is_target = rng.random(6000) < 0.2

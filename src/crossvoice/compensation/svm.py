@@ -11,7 +11,7 @@ class Background(Record, frozen=True):
     vectors: Rows
     speakers: tuple[str, ...]  # of each
     kernel: Floats  # [vectors, vectors] their inner products, which every speaker's machine shares
-    cost: float  # of a margin error, were the vectors a unit apart
+    cost: float  # of a margin error, were the vectors a unit from their centre
 
     @classmethod
     def of(cls, vectors: Rows, speakers: tuple[str, ...], cost: float) -> "Background":
@@ -29,9 +29,9 @@ class Background(Record, frozen=True):
         members = np.flatnonzero([each != speaker for each in self.speakers] + [True] * len(own))
         if len(members) < len(kernel):
             kernel = kernel[np.ix_(members, members)]
-        spread = float(kernel.diagonal().mean() - kernel[0].mean()) + 1e-9
+        spread = float(kernel.diagonal().mean() - kernel.mean())  # the mean squared distance from the centre
         with config_context(assume_finite=True):
-            machine = SVC(kernel="precomputed", C=self.cost / abs(spread)).fit(kernel, members >= count)
+            machine = SVC(kernel="precomputed", C=self.cost / max(spread, 1e-9)).fit(kernel, members >= count)
         duals = np.zeros(count + len(own), np.float32)
         duals[members[machine.support_]] = machine.dual_coef_[0]
         return duals[:count] @ self.vectors.matrix + duals[count:] @ own.matrix, float(machine.intercept_[0])
