@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy import signal
@@ -55,7 +57,7 @@ def test_a_call_saved_at_a_high_rate_is_narrow_band(gain):
         (0 * TIME, "only silence"),
         (SPEECH[:0], "too short"),
         (SPEECH[:399], "too short"),
-        (np.concatenate([2e-4 * NOISE, SPEECH[: RATE // 2]]), r"only 0\.\d s of speech"),
+        (np.concatenate([2e-4 * NOISE, SPEECH[: RATE // 2]]), r"only 0\.\d+ s of speech"),
         (NOISE, "steady noise"),
         (NOISE * (1.05 + np.sin(2 * np.pi * 3 * TIME)), "noise but no speech"),
         (np.sin(2 * np.pi * 440 * TIME), "tone"),
@@ -66,3 +68,15 @@ def test_a_call_saved_at_a_high_rate_is_narrow_band(gain):
 def test_what_is_not_speech_is_refused_with_the_reason(samples, reason):
     with pytest.raises(AudioError, match=f"clip.wav.*{reason}"):
         found(samples)
+
+
+def test_a_refusal_never_says_that_a_recording_is_as_long_as_it_must_be():
+    stated = []
+    for length in (*range(int(0.6 * RATE), RATE, 160), int(0.799 * RATE)):
+        for samples in (SPEECH[:length], np.concatenate([2e-4 * NOISE[:RATE], SPEECH[:length]])):
+            try:
+                found(samples)
+            except AudioError as error:
+                stated += re.findall(r"(lasts|only) ([\d.]+) s", str(error))
+    assert max(float(seconds) for _, seconds in stated) < 0.8
+    assert {("lasts", "0.79"), ("only", "0.78")} <= set(stated)

@@ -47,7 +47,7 @@ def find_speech(audio: Audio, name: str) -> Speech:
     """Find the speech in audio at 8 or 16 kHz, or refuse the recording called `name` and say why."""
     remedy = f"Give a recording with at least {MINIMUM_SECONDS} s of speech."
     if audio.seconds < MINIMUM_SECONDS:
-        raise AudioError(f"{name} is too short: it lasts {audio.seconds:.2f} s. {remedy}")
+        raise AudioError(f"{name} is too short: it lasts {_rounded_down(audio.seconds)} s. {remedy}")
     survey = coarse.survey(audio)
     power = survey.voice_power
     audible = ~widened(power <= 1e-10 * power.max(), 1)
@@ -96,12 +96,17 @@ def _why_not_speech(survey: Survey, audible: Bools, usable: Bools, speaking: Boo
     if seconds < MINIMUM_SECONDS:
         if usable.sum() < audible.sum() / 2:
             return "a tone but no speech"
-        return f"only {seconds:.1f} s of speech" if seconds else "steady noise but no speech"
+        return f"only {_rounded_down(seconds)} s of speech" if seconds else "steady noise but no speech"
     if _quantile(survey.peak_share[speaking], 0.25) > 0.97:
         return "tones but no speech"
     if _shape_change(survey.bands[speaking, VOICE_BANDS]) < _LEAST_SHAPE_CHANGE_DB:
         return "noise but no speech: its loudness changes and its spectrum does not"
     return None
+
+
+def _rounded_down(seconds: float) -> float:
+    """So that a length just under the minimum is not written as the minimum."""
+    return int(seconds * 100) / 100
 
 
 def _shape_change(bands: Floats) -> float:
