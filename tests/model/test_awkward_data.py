@@ -11,6 +11,7 @@ import crossvoice
 from crossvoice import CrossvoiceError
 from crossvoice.audio.file import AudioFile
 from crossvoice.corpus.recording import Corpus
+from crossvoice.demo.story import CLIPS
 from crossvoice.evaluation.metrics import cllr, eer
 from crossvoice.report.model_card import model_lines, model_record
 
@@ -105,6 +106,14 @@ def test_calibrating_on_the_users_speech_keeps_the_voiceprints_and_gives_useful_
     assert calibrated.validation.speakers == 8
     assert cllr(score(calibrated), trials.is_target) < 0.6
     assert eer(score(calibrated), trials.is_target) <= eer(score(plain, raw=True), trials.is_target) + 0.02
+
+
+def test_calibrating_on_stored_vectors_keeps_the_guard_against_unfamiliar_audio(protocol, trained):
+    model = trained("ivector")
+    vectors = crossvoice.embed_corpus(crossvoice.read_corpus(protocol.test), crossvoice.embedder_of(model))
+    calibrated = crossvoice.calibrate_model(model, vectors)
+    result = crossvoice.compare(CLIPS / "john-test.opus", CLIPS / "cori-test.opus", model=calibrated)
+    assert sum("sounds unlike any condition" in each for each in result.warnings) == 2
 
 
 def test_a_damaged_or_foreign_file_is_refused(trained, tmp_path):

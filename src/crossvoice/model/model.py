@@ -13,6 +13,7 @@ from crossvoice.evaluation.calibration import Sides
 from crossvoice.evaluation.validation import Validation
 from crossvoice.model.familiarity import UNFAMILIAR, Familiarity
 from crossvoice.model.recogniser import Enrolment, Recogniser
+from crossvoice.runtime.forks import forks_wait
 from crossvoice.runtime.records import Record
 from crossvoice.systems.catalogue import AnyProbe
 from crossvoice.systems.embedding.embedders import Embedder
@@ -98,6 +99,7 @@ class Model(Record, frozen=True):
         """The name of the likeliest."""
         return self.conditions[int(probe.conditions.argmax())]
 
+    @forks_wait()
     def probe(self, observations: Sequence[Sequence[Observation]], conditions: Sequence[int | None]) -> list[Probe]:
         """A probe for each recording, from its observations through `front_ends`. None means: detect."""
         if not observations:
@@ -119,6 +121,7 @@ class Model(Record, frozen=True):
         )
         return [Probe(self.id, *fields) for fields in zip(*columns, strict=True)]
 
+    @forks_wait()
     def enrol(self, groups: Sequence[Sequence[Probe]], speakers: Sequence[str | None]) -> list[Voiceprint]:
         """A voiceprint for each group of probes. A named speaker is kept out of their own cohort."""
         self._check_origin([probe for group in groups for probe in group])
@@ -134,6 +137,7 @@ class Model(Record, frozen=True):
             voiceprints.append(Voiceprint(self.id, part, conditions, seconds, trust))
         return voiceprints
 
+    @forks_wait()
     def raw_scores(self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> list[Floats]:
         """Each system's scores [voiceprints, probes]."""
         self._check_origin([*voiceprints, *probes])
@@ -142,6 +146,7 @@ class Model(Record, frozen=True):
             for i, recogniser in enumerate(self.recognisers)
         ]
 
+    @forks_wait()
     def llrs(self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> Floats:
         """Calibrated natural-log likelihood ratios [voiceprints, probes]."""
         validation = self.calibrated

@@ -16,7 +16,7 @@ from crossvoice.model.listener import Labelled, Remarks, labelled, probes_of, vo
 from crossvoice.model.model import Model, Probe, Voiceprint
 from crossvoice.runtime.failures import report_unusable
 from crossvoice.runtime.lazy import Lazy
-from crossvoice.runtime.parallel import batches, block_map, block_size, parallel_map
+from crossvoice.runtime.parallel import batches, block_map, block_size, parallel_map, within_workers
 from crossvoice.runtime.progress import note
 
 T = TypeVar("T")
@@ -30,6 +30,7 @@ class ScoredTrials:
     scores: Floats  # [trials] natural-log likelihood ratios, or raw scores if those were asked for
 
 
+@within_workers()
 def score_trials(
     model: Model,
     enroll: Corpus,

@@ -21,6 +21,7 @@ from crossvoice.model.recipe import Recipe
 from crossvoice.model.recogniser import Recogniser
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.packing import pack
+from crossvoice.runtime.parallel import within_workers
 from crossvoice.runtime.progress import note
 from crossvoice.systems.catalogue import AnySystem
 from crossvoice.systems.impostors import choose_impostors
@@ -31,6 +32,7 @@ _NEEDED = f"Calibration needs at least {FEWEST_SPEAKERS} speakers with two or mo
 _ASSUMED_SECONDS = 10.0
 
 
+@within_workers()
 def train_model(corpus: Corpus, recipe: Recipe, *, cohort: Corpus | None = None, simulate: bool = False) -> Model:
     """Train the recipe's systems and calibrate them. `cohort` replaces `corpus` as the source of cohort speakers.
 
@@ -73,8 +75,9 @@ def train_model(corpus: Corpus, recipe: Recipe, *, cohort: Corpus | None = None,
     return msgspec.structs.replace(model, id=hashlib.sha256(pack(model.recognisers)).hexdigest(), validation=validation)
 
 
+@within_workers()
 def calibrate_model(model: Model, corpus: Corpus, *, seed: int = 0) -> Model:
-    """The model with a calibration fitted on `corpus`, whose sound then counts as familiar."""
+    """The model with a calibration fitted on `corpus`, whose sound, if it has audio, then counts as familiar."""
     if shared := sorted(set(corpus.speakers) & set(model.training.speakers)):
         note(
             f"{corpus.name} shares {some_of(shared)} with the training corpus. If they are the same people, "
@@ -91,9 +94,8 @@ def calibrate_model(model: Model, corpus: Corpus, *, seed: int = 0) -> Model:
         raise CrossvoiceError(f"{_NEEDED}, and {corpus.name} has too few. Add speakers or recordings.")
     _remark_on(validation, corpus)
     training = msgspec.structs.replace(model.training, calibration_corpus=Path(corpus.name).name)
-    return msgspec.structs.replace(
-        model, validation=validation, familiarity=_familiarity(intake, data), training=training
-    )
+    familiarity = _familiarity(intake, data) or model.familiarity  # stored vectors say nothing of how audio sounds
+    return msgspec.structs.replace(model, validation=validation, familiarity=familiarity, training=training)
 
 
 def _familiarity(intake: Intake, data: TrainingSet) -> Familiarity | None:

@@ -1,19 +1,17 @@
 """The one parallel map. It uses threads, as the heavy kernels release the interpreter lock, or else a cluster."""
 
 import os
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import lru_cache
 from itertools import islice
 from typing import Literal, Protocol, TypeVar
 
-from threadpoolctl import ThreadpoolController
-
 from crossvoice.errors import CrossvoiceError
+from crossvoice.runtime.blas import blas_threads
+from crossvoice.runtime.forks import forks_wait, sheltered
 from crossvoice.runtime.progress import tracked
 
 T = TypeVar("T")
@@ -56,6 +54,7 @@ def parallel_map(
     """
     if anywhere and (cluster := connected.get()):
         return iter(tracked(cluster.map(function, items), label, len(items)))
+    function = forks_wait()(function)
     if len(items) < 2 or worker.get():
         return map(function, items)
     return iter(tracked(_on_threads(function, items), label, len(items)))
@@ -89,19 +88,24 @@ def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """For work that is parallel already, or so small that threads which wait for a busy core would slow it."""
-    limit: AbstractContextManager[object] = _thread_pools(len(sys.modules)).limit(limits=1)
-    return limit
+    return blas_threads(1)
 
 
-@lru_cache(maxsize=1)
-def _thread_pools(imported: int) -> ThreadpoolController:
-    """Finding the libraries takes as long as a small map, so it is done again only after an import."""
-    return ThreadpoolController()
+@contextmanager
+def within_workers() -> Iterator[None]:
+    """Hold BLAS to `worker_count` between maps too, where its spare threads would spin on cores that are not ours."""
+    with blas_threads(worker_count()):
+        yield
+
+
+def _start_worker(of_sheltered_work: bool) -> None:
+    worker.set("local")
+    sheltered.set(of_sheltered_work)  # or it would wait for a fork that waits for it
 
 
 def _on_threads(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     workers = worker_count()
-    with one_blas_thread(), ThreadPoolExecutor(workers, initializer=worker.set, initargs=("local",)) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(workers, initializer=_start_worker, initargs=(sheltered.get(),)) as pool:
         try:
             yield from in_order((pool.submit(function, item) for item in items), 3 * workers)
         finally:
