@@ -35,6 +35,9 @@ def saved(save):
 FILES = {
     "t.csv": TABLE,
     "t.csv.gz": gzip.compress(TABLE, mtime=0),
+    "validated.tsv": b'client_id\tpath\tsentence\na\t0.mp3\t"so\nb\t1.mp3\tno"\n',
+    "nemo.json": b'{"audio_filepath": "r.wav", "offset": 1, "duration": 2.5, "label": 7}\n',
+    "raw.list": b'{"key": "u", "spk": "a", "wav": "cat r.wav |", "vad": [["1", "2"]]}\n',
     "kaldi/wav.scp": b"r1 r.wav\nr2 sph2pipe -c 2 'b.sph' | sox - -t wav - |\n",
     "kaldi/segments": b"u1 r1 0.5 2 0\nu2 r2 3 -1\n",
     "kaldi/utt2spk": b"u1 007\nu2 7\n",

@@ -207,7 +207,23 @@ def test_rttm_channels_may_count_from_zero(write):
     assert [name for _, _, name, _ in summary(corpus)] == ["call.wav#left,0-2", "call.wav#right,1-3", "m.wav#1-2"]
 
 
-def test_a_diarisers_names_hold_within_one_file(write, caplog):
-    corpus = read_corpus(write("a.rttm", rttm("a 1 0 1 SPEAKER_00", "b 1 0 1 SPEAKER_00")), audio=False)
-    assert corpus.speakers == ("a-SPEAKER_00", "b-SPEAKER_00")
+@pytest.mark.parametrize(
+    "names", ["SPEAKER_00 SPEAKER_01", "spk00 spk01", "speaker1 speaker2", "0 1", "A B", "S1 S2", "Speaker_A Speaker_B"]
+)
+def test_names_that_count_speakers_hold_within_one_file(write, caplog, names):
+    first, second = names.split()
+    turns = rttm(f"a 1 0 1 {first}", f"a 1 1 1 {second}", f"b 1 0 1 {first}", f"c 1 0 1 {second}", "c 1 1 1 ann")
+    corpus = read_corpus(write("a.rttm", turns), audio=False)
+    assert [each.speaker for each in corpus] == [f"a-{first}", f"a-{second}", f"b-{first}", f"c-{second}", "ann"]
     assert "other people in each file" in caplog.text
+
+
+@pytest.mark.parametrize("names", ["1272 84 1272", "spk01 spk02 spk03 spk02", "FEE001 FEE001", "sam sam"])
+def test_names_that_run_through_a_corpus_hold_in_every_file(write, names):
+    turns = rttm(*(f"f{number} 1 0 1 {name}" for number, name in enumerate(names.split())))
+    assert [each.speaker for each in read_corpus(write("a.rttm", turns), audio=False)] == names.split()
+
+
+def test_rttm_joins_the_spellings_of_a_name(write):
+    turns = rttm("a 1 0 1 Zo\xeb", "a 1 2 1 Zoe\u0308")
+    assert [each.speaker for each in read_corpus(write("a.rttm", turns), audio=False)] == ["Zo\xeb"]

@@ -22,6 +22,8 @@ SAVED = {
     "blank rows": CLEAN.replace("\n", "\n,,,\n\n"),
     "blank columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "spelled sex": CLEAN.replace(",f,", ",Female,").replace(",m,", ",M,"),
+    "other toolkits' names": CLEAN.replace("path,speaker", "File name,spk_id"),
+    "two tables joined": CLEAN.replace("c/d", "Path,speaker,sex,text\nc/d"),
     "backslashes": CLEAN.replace("c/d", "c\\d"),
 }
 
@@ -48,13 +50,14 @@ def test_segments_and_sides_get_ids_of_their_own(write):
     ("text", "message"),
     [
         ("", "It is empty"),
-        ("file,speaker\na.wav,x\n", "no `path` column.*file,speaker"),
+        ("clip,speaker\na.wav,x\n", "no `path` column.*clip,speaker"),
         ("path,speaker\n", "no recordings"),
         ("path,Path\na,b\n", "line 1.*repeats 'path'"),
         ("path,speaker\n\n,x\n", "line 3.*no `path`"),
         ("path,speaker\na.wav,Smith, J\n", "line 2.*3 cells for 2 columns"),
         ("path,speaker,text\na.wav,x,hi\nb.wav;y;ho\n", "line 3.*1 cells for 3 columns"),
         ('path,text\na.wav,"so\nb.wav,no\n', "line 2.*quotes"),
+        ('path,text\na.wav,"so\nb.wav,no"\n', "line 2.*quotes"),
         ("path,start,end\na.wav,5,2\n", "line 2.*not a range"),
         ('path,end\na.wav,"1,200"\n', "line 2.*'1,200' is not a time"),
         ("path,side\na.wav,both\n", "line 2.*not a side"),
@@ -104,3 +107,66 @@ def test_a_written_table_reads_back_and_holds_no_formula(tmp_path_factory, rows)
     assert read_corpus(folder / "t.csv").recordings == recordings
     with (folder / "t.csv").open(newline="", encoding="utf-8") as file:
         assert not any(cell.startswith(tuple("=+-@")) for row in csv.reader(file) for cell in row)
+
+
+@pytest.mark.parametrize(
+    ("names", "times"),
+    [
+        ("start;stop", "12;40,5"),
+        ("start_time;end_time", "0:12;40.5"),
+        ("Begin (s);End (s)", "12;40.5"),
+        ("offset;duration", "12;28,5"),
+        ("startTime;length", "12;28.5"),
+        ("dur;start;stop", "300;12;40.5"),
+    ],
+)
+def test_times_under_other_names(write, names, times):
+    (recording,) = read_corpus(write("t.csv", f"path;{names}\na.wav;{times}\n"))
+    assert (recording.id, recording.source.spans, recording.labels) == ("a.wav#12-40.5", ((12, 40.5),), {})
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        *("start_ms,end_ms", "start,end_sample", "from,to", "tmin,tmax", "t0,t1", "onset,offset"),
+        *("start,duration_ms", "duration,end", "time,duration"),
+    ],
+)
+def test_a_time_that_is_not_used_is_never_a_label(write, names):
+    with pytest.raises(CrossvoiceError, match=r"line 2.*looks like a time"):
+        read_corpus(write("t.csv", f"path,{names}\na.wav,12,40\n"))
+
+
+def test_times_in_samples_are_named(write):
+    with pytest.raises(CrossvoiceError, match="0 to 48000 must count samples"):
+        read_corpus(write("t.csv", "ID,duration,wav,start,stop,spk_id\nu,3.0,a.wav,0,48000,ann\n"))
+
+
+def test_labels_that_only_sound_like_other_columns(write):
+    labels = {"duration": "3.5", "start_date": "2024-03-01", "from": "Leeds", "label": "sad", "sentence": "IEO"}
+    (recording,) = read_corpus(write("t.csv", f"path,{','.join(labels)}\na.wav,{','.join(labels.values())}\n"))
+    assert (recording.id, recording.speaker, recording.source.spans, recording.labels) == ("a.wav", None, (), labels)
+
+
+@pytest.mark.parametrize("label", ["stop", "offset", "end_ms", "duration", "spk", "file", "side"])
+def test_a_written_label_stays_a_label(tmp_path, label):
+    file = AudioFile(tmp_path / "a.wav", spans=((1, None),))
+    write_corpus_table(tmp_path / "t.csv", Corpus("made", (Recording("a", file, labels={label: "5"}),)))
+    assert read_corpus(tmp_path / "t.csv").recordings == (Recording("a", file, labels={f"label_{label}": "5"}),)
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_quoted_cell_may_hold_lines_and_separators(write, separator):
+    text = 'path,text,speaker\na.wav,"Well,\n\n""no""",ann\nb.wav,yes,bo\n'.replace(",", separator)
+    assert [(each.speaker, each.labels["text"]) for each in read_corpus(write("t.txt", text))] == [
+        ("ann", f'Well{separator}\n\n"no"'),
+        ("bo", "yes"),
+    ]
+
+
+def test_one_name_in_several_spellings_is_one_speaker(write):
+    names = ["Jos\xe9 Ruiz", "Jose\u0301 Ruiz", "Jos\xe9  Ruiz", "Jos\xe9\xa0Ruiz", "Jos\xe9 Ruiz\u200b"]
+    rows = "".join(f"{number}.wav,{name},{name},{name}\n" for number, name in enumerate(names))
+    corpus = read_corpus(write("t.csv", "path,speaker,model,condition\n" + rows))
+    assert {*corpus.speakers, *(each.condition() for each in corpus)} == {names[0]}
+    assert [len(model) for model in corpus.locate_models(names)] == [5] * 5

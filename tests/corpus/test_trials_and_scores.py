@@ -22,6 +22,8 @@ LAYOUTS = {
     "commas": KALDI.replace(" ", ", "),
     "spreadsheet": "Key;Test;Enroll\n1;NA;007\n;;\n0;NA;7\n0;é;007\n",
     "titles": "sep=,\nOur trials,,\n\nenroll,test,key\n" + KALDI.replace(" ", ","),
+    "blank columns": "".join(f",{line},,\n" for line in KALDI.replace(" ", ",").splitlines()),
+    "two lists joined": "enroll test key\n" + KALDI.replace("\n7", "\nenroll test key\n7"),
     "VoxCeleb": "1 007 NA\n0 7 NA\n0 007 é\n",
 }
 
@@ -92,6 +94,8 @@ def test_repeated_trials_are_named_and_kept(write, caplog):
         "007;NA;1,5\n7;NA;-2\n007;é;0,3\n",
         "1.5 007 NA\n-2 7 NA\n0.3 007 é\n",
         "007 NA 1.5 target\n7 NA -2 nontarget\n007 é 0.3 nontarget\n",
+        "007 NA 1.5 target 9.1 8.2 0.3 0.4\n7 NA -2 nontarget 9.3 8.2 0.2 0.4\n007 é 0.3 nontarget 9.1 7.7 0.3 0.1\n",
+        SCORES.replace("é", "e\u0301"),
         "modelid\tsegmentid\tLLR\n" + SCORES.replace(" ", "\t"),
     ],
 )
@@ -120,6 +124,9 @@ def test_sparse_lists_join(write):
         (SCORES.replace("-2", "-inf"), "line 2.*not finite"),
         (SCORES.replace("-2", "n/a"), "line 2.*'n/a' is not a number"),
         ("a b target\n", "no score"),
+        ("007 NA 1.5 0.25\n", "score could be any of the fields 3, 4"),
+        ("007 NA 1.5 target 0.25\n", "score could be any of the fields 3, 5"),
+        ("enroll test raw normalised\n007 NA 1.5 0.25\n", "score could be any of the fields 3, 4"),
     ],
 )
 def test_score_refusals(write, text, message):
@@ -133,6 +140,26 @@ def test_keyed_scores_leave_out_spoofs(write, caplog):
     assert "1 spoof rows" in caplog.text
     with pytest.raises(CrossvoiceError, match="does not say target"):
         read_keyed_scores(write("s", SCORES))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a b 2 target 9.1 8.2 0.3 0.4\na c -1.5 nontarget 9.1 7.7 0.3 0.1\n",
+        "1272_1 1272_2 2 1\n1272_1 84_1 -1.5 0\n",
+        "7 8 1 2\n7 9 0 -1.5\n",
+        "2 target 17\n-1.5 nontarget 18\n",
+        "a b 2 target false\na c -1.5 nontarget true\n",
+    ],
+)
+def test_keyed_scores_among_other_fields(write, text):
+    scores, is_target = read_keyed_scores(write("s", text))
+    assert (scores.tolist(), is_target.tolist()) == ([2, -1.5], [True, False])
+
+
+def test_a_key_beside_a_decision_is_refused(write):
+    with pytest.raises(CrossvoiceError, match="key could be any of the fields 4, 5"):
+        read_keyed_scores(write("s", "a b 0.5 1 0\na c 0.7 0 1\n"))
 
 
 def test_written_files(write, tmp_path):

@@ -24,6 +24,13 @@ def test_vectors_and_labels_come_back_as_written(tmp_path, name):
     assert {(each.speaker, each.source.seconds) for each in corpus} == {("ana", 4.5)}
 
 
+def test_a_string_serves_for_a_path_or_a_list_of_paths(write):
+    ark = str(write("t.ark", "007  [ 0 1.5 -2 ]\nné  [ 3 0.25 1 ]\n"))
+    assert as_lists(read_vectors(ark)) == as_lists(read_vectors([ark])) == as_lists(VECTORS)
+    assert [each.id for each in read_corpus_with_vectors(ark)] == list(VECTORS)
+    assert read_corpus_with_vectors(str(write("t.csv", "id\nné\n")), ark).recordings[0].source.vector[0] == 3
+
+
 def test_other_tools_files_are_read(tmp_path):
     kaldiio.save_ark(
         str(tmp_path / "b.ark"), {id: v[None].astype(float) for id, v in VECTORS.items()}, scp=str(tmp_path / "b.scp")

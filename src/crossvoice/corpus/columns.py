@@ -1,17 +1,18 @@
 """Lists with a few short fields on each of up to millions of lines, read and written by Polars."""
 
-import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import dropwhile, islice
+from itertools import compress, count, islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from crossvoice.arrays import Floats, Ints
+from crossvoice.corpus.delimited import MOST_TITLES, Delimited, Names, cells_of, find_header, plain_name
 from crossvoice.corpus.limits import MAX_COLUMNS, MAX_LIST_LINES, too_large
 from crossvoice.corpus.text import Line, parse_number, read_lines
 from crossvoice.errors import CrossvoiceError
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _COMMENT = "# "
-_MOST_TITLES = 10
+_LINE_BREAK = re.compile(r"[\r\n]")
 _QUOTED = re.compile(r'"[^"]*"')
 _NEEDS_QUOTES = re.compile(r'[\s"]|^#$|^\ufeff|[,;]$')
 
@@ -46,54 +47,73 @@ class Column:
 class ListFile:
     """A file whose fields are parted by spaces, tabs, commas or semicolons, as its header or first line shows."""
 
-    path: Path
-    separator: str
-    header: tuple[str, ...]  # in lower case, letters and digits only; empty if there is none
+    text: Delimited
+    header: Names  # plain names; empty if there is none
     first: Line  # of the data
+    places: tuple[int, ...]  # of its fields among the cells of a row, where a spreadsheet left columns blank
 
     @classmethod
-    def open(cls, path: Path, is_header: Callable[[tuple[str, ...]], bool]) -> "ListFile":
-        lines = list(islice(_filled_lines(path), _MOST_TITLES + 2))
-        start, header = _header(lines, is_header)
-        if len(lines) <= start + bool(header):
+    def open(cls, path: Path, is_header: Callable[[Names], bool]) -> "ListFile":
+        filled = (line for line in read_lines(path, MAX_LIST_LINES) if line.text.strip(',;"\t '))
+        lines = list(islice((line for line in filled if not f"{line.text} ".startswith(_COMMENT)), MOST_TITLES + 1))
+        header = _below_titles(lines, is_header)
+        rows = []
+        if lines:
+            text = Delimited(*header or (lines[0], _separator(lines[0])), MAX_LIST_LINES, (_COMMENT,))
+            rows = list(islice(text.rows(), 2 if header else 1))
+        if len(rows) <= bool(header):
             raise CrossvoiceError(f"{path} is empty. Give a file with one trial on each line.")
-        return cls(path, _separator(lines[start]), header, lines[start + bool(header)])
+        columns = list(zip_longest(*(cells for _, cells in rows), fillvalue=""))
+        places = tuple(at for at, cells in enumerate(columns) if any(cells))
+        if len(places) > MAX_COLUMNS:
+            raise too_large(path, f"{MAX_COLUMNS:,} fields in line {text.top.number}", "Give one trial on each line.")
+        return cls(text, tuple(plain_name(columns[at][0]) for at in places if header), rows[-1][0], places)
 
-    @property
-    def first_fields(self) -> list[str]:
-        return _split(self.first, self.separator)
+    def rows(self) -> Iterator[tuple[Line, list[str]]]:
+        """The fields of each row, one by one."""
+        rows = self.text.rows()
+        header = next(rows)[1] if self.header else None
+        for line, cells in rows:
+            if cells == header:  # lists that were joined end to end repeat it
+                continue
+            if tuple(compress(count(), cells)) != self.places:
+                raise line.error(
+                    f"It has {sum(map(bool, cells))} fields, and the first line has {len(self.places)}. "
+                    "Give every line the same fields, remove titles, and quote an id with spaces."
+                )
+            if '"' in line.text and _LINE_BREAK.search("".join(cells)):
+                raise line.error("Its quotes do not pair up on this line. Write a quote inside a quoted id twice.")
+            yield line, list(filter(None, cells))
 
     def line(self, row: int) -> Line:
-        return next(islice(self._lines(), row, None))
+        return next(islice(self.rows(), row, None))[0]
 
     def read(self, number_at: int | None = None) -> tuple[dict[int, Column], Floats]:
         """The text columns by position, and the numbers in the column `number_at` (empty without one)."""
         import polars as pl
 
-        width = len(self.header or self.first_fields)
-        try:
-            # An absolute path is never taken for a URL.
-            return _parse(self.path.absolute(), self.separator, self.first.number - 1, width, number_at)
-        except (pl.exceptions.PolarsError, OSError, _IrregularError):
-            return _parse(self._tidied(width, number_at), "\t", 0, width, number_at)
+        width = len(self.places)
+        if self.places == tuple(range(width)):
+            with suppress(pl.exceptions.PolarsError, OSError, _IrregularError):
+                path = self.first.path.absolute()  # which is never taken for a URL
+                columns, numbers = _parse(path, self.text.separator, self.first.number - 1, width, number_at)
+                if not self._repeats_header(columns):
+                    return columns, numbers
+        return _parse(self._tidied(number_at), "\t", 0, width, number_at)
 
-    def _lines(self) -> Iterator[Line]:
-        return dropwhile(lambda line: line.number < self.first.number, _filled_lines(self.path))
+    def _repeats_header(self, columns: dict[int, Column]) -> bool:
+        names = dict(enumerate(next(self.text.rows())[1])) if self.header else {}
+        return bool(names) and all(names.get(at) in column.values for at, column in columns.items())
 
-    def _tidied(self, width: int, number_at: int | None) -> io.BytesIO:
+    def _tidied(self, number_at: int | None) -> io.BytesIO:
         """The rows with even spacing, line ends and numbers. This slow pass also finds a line at fault."""
         tidy = io.BytesIO()
-        for line in self._lines():
-            fields = _split(line, self.separator)
-            if len(fields) != width or not all(fields):
-                raise line.error(
-                    f"It has {sum(map(bool, fields))} fields, and the first line has {width}. "
-                    "Give every line the same fields, remove titles, and quote an id with spaces."
-                )
+        for line, fields in self.rows():
             if number_at is not None:
                 with line.blamed():
                     fields[number_at] = repr(parse_number(fields[number_at]))
-            tidy.write("\t".join(map(_quoted, fields)).encode() + b"\n")
+            cells = '"\t"'.join([field.replace('"', '""') for field in fields])
+            tidy.write(f'"{cells}"\n'.encode())
         tidy.seek(0)
         return tidy
 
@@ -153,7 +173,7 @@ def _column(series: "pl.Series") -> Column:
     """Codes in order of first appearance, as Polars' own depend on which thread came first."""
     distinct = series.gather(series.to_physical().arg_unique())
     values = [value.strip() for value in distinct.to_list()]
-    if any(not value or "\n" in value or "\r" in value for value in values):
+    if any(not value or _LINE_BREAK.search(value) for value in values):
         raise _IrregularError
     physical = distinct.to_physical().to_numpy()
     codes = np.zeros(physical.max() + 1, np.int32)
@@ -161,22 +181,18 @@ def _column(series: "pl.Series") -> Column:
     return Column.merging(values, codes[series.to_physical().to_numpy()])
 
 
-def _filled_lines(path: Path) -> Iterator[Line]:
-    lines = read_lines(path, MAX_LIST_LINES)
-    return (line for line in lines if line.text.strip(',;"\t ') and not f"{line.text} ".startswith(_COMMENT))
-
-
-def _header(lines: list[Line], is_header: Callable[[tuple[str, ...]], bool]) -> tuple[int, tuple[str, ...]]:
-    """The header's place and names, or 0 and none. Lines above it are titles only if they could not be rows."""
-    for index, line in enumerate(lines[: _MOST_TITLES + 1]):
-        separator = _separator(line)
-        names = tuple(re.sub(r"[\W_]", "", field.lower()) for field in _split(line, separator))
-        if is_header(names) and all(sum(map(bool, _split(each, separator))) != len(names) for each in lines[:index]):
-            return index, names
-    return 0, ()
+def _below_titles(lines: list[Line], is_header: Callable[[Names], bool]) -> tuple[Line, str] | None:
+    """The header and its separator. Ids may look like a header, so no line above it may look like a row."""
+    if header := find_header(lines, ",;\t ", is_header):
+        *titles, width = (
+            sum(map(bool, cells_of(line.text, header[1]))) for line in lines[: lines.index(header[0]) + 1]
+        )
+        return None if width in titles else header
+    return None
 
 
 def _separator(line: Line) -> str:
+    """What parts the fields of a list without a header."""
     text = _QUOTED.sub("x", line.text)
     if "\t" in text:
         return "\t"
@@ -185,19 +201,6 @@ def _separator(line: Line) -> str:
         if mark in text and (" " not in text or f"{mark} " in text or ".csv" in line.path.suffixes):
             return mark
     return " "
-
-
-def _split(line: Line, separator: str) -> list[str]:
-    if '"' in line.text:
-        try:
-            fields = next(csv.reader([line.text], delimiter=separator, skipinitialspace=True, strict=True))
-        except csv.Error:
-            raise line.error("Its quotes do not pair up. Write a quote inside a quoted id twice.") from None
-    else:
-        fields = line.text.rstrip(separator).split(None if separator == " " else separator)
-    if len(fields) > MAX_COLUMNS:
-        raise too_large(line.path, f"{MAX_COLUMNS:,} fields in line {line.number}", "Give one trial on each line.")
-    return [field.strip() for field in fields]
 
 
 def _quoted(field: str) -> str:

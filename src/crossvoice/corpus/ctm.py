@@ -13,7 +13,7 @@ from crossvoice.audio.file import AudioFile
 from crossvoice.audio.selection import parse_side
 from crossvoice.corpus.aliases import alias_key
 from crossvoice.corpus.recording import Corpus, Recording, TimedWord
-from crossvoice.corpus.text import read_lines, some_of
+from crossvoice.corpus.text import Paths, as_paths, read_lines, some_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.outputs import writing
 from crossvoice.runtime.progress import note
@@ -26,7 +26,7 @@ _Kind = Literal["own", "whole", "file"]  # what a name stands for
 _Words = dict[str, dict[int, list[TimedWord]]]  # by name and channel
 
 
-def with_ctm(corpus: Corpus, paths: Sequence[Path | str]) -> Corpus:
+def with_ctm(corpus: Corpus, paths: Paths) -> Corpus:
     """The corpus with the words of these files, in place of recognition and of its own `text`.
 
     A line names a recording's id, and counts time within that recording. Or it names the whole that the recording
@@ -35,15 +35,15 @@ def with_ctm(corpus: Corpus, paths: Sequence[Path | str]) -> Corpus:
     return all_with_ctm([corpus], paths)[0]
 
 
-def all_with_ctm(corpora: Sequence[Corpus], paths: Sequence[Path | str]) -> list[Corpus]:
+def all_with_ctm(corpora: Sequence[Corpus], paths: Paths) -> list[Corpus]:
     """`with_ctm` for corpora that share the files. A file that serves none of them is refused."""
     if not paths:
         return list(corpora)
     recordings = [recording for corpus in corpora for recording in corpus]
     wanted = {name for recording in recordings for name in _names(recording)}
     words: _Words = defaultdict(lambda: defaultdict(list))
-    for path in paths:
-        if not wanted & (named := _read_into(words, Path(path))):
+    for path in as_paths(paths):
+        if not wanted & (named := _read_into(words, path)):
             raise CrossvoiceError(
                 f"{path} has words for {some_of(sorted(named))}, and for no recording here, such as "
                 f"{recordings[0].id!r}. Start each line with a recording's id, or the name of its audio file."

@@ -7,6 +7,7 @@ from pathlib import Path
 from crossvoice.audio.file import AudioFile
 from crossvoice.audio.selection import parse_span
 from crossvoice.corpus.command import audio_of_command, find_file
+from crossvoice.corpus.names import normal_name
 from crossvoice.corpus.recording import NoAudio, Recording
 from crossvoice.corpus.text import Line, read_lines, some_of
 from crossvoice.errors import CrossvoiceError
@@ -27,14 +28,14 @@ def read_kaldi(folder: Path, *, audio: bool) -> list[Recording]:
             f"In {folder}, utt2spk and the audio lists disagree about {some_of(unmatched)}. "
             "List each utterance in both, as Kaldi's fix_data_dir.sh would."
         )
-    sexes = _values(folder / "spk2gender")
+    sexes = {normal_name(name): sex for name, sex in _values(folder / "spk2gender").items()}
     files = [file for file in sorted(folder.glob("utt2*")) if not file.suffix and file.name not in _NOT_LABELS]
     columns = {file.name.removeprefix("utt2"): _values(file) for file in files} | {"text": _values(folder / "text")}
     wholes = {id: value.split()[0] for id, value in _values(folder / "segments").items() if value}
     recordings = []
     for id, source in sources.items():
         labels = {name: values[id] for name, values in columns.items() if id in values}
-        labels.setdefault("sex", sexes.get(speakers.get(id, ""), ""))
+        labels.setdefault("sex", sexes.get(normal_name(speakers.get(id, "")), ""))
         recordings.append(Recording(id, source, speakers.get(id) or None, labels, cut_from=wholes.get(id)))
     return recordings
 

@@ -21,8 +21,8 @@ SIDE_NAMES = frozenset({"side", "channel"})
 KEY_NAMES = frozenset({"targettype", "label", "key", "target", "istarget"})
 SCORE_NAMES = frozenset({"score", "llr"})
 
-_KEY_WORDS = {"target": True, "tgt": True, "nontarget": False, "non-target": False, "imp": False, "impostor": False}
-KEYS = _KEY_WORDS | {"1": True, "true": True, "0": False, "false": False}
+KEY_WORDS = {"target": True, "tgt": True, "nontarget": False, "non-target": False, "imp": False, "impostor": False}
+KEYS = KEY_WORDS | {"1": True, "true": True, "0": False, "false": False}
 _SIDES = {"a", "b"}
 _SIDE_SUFFIX = re.compile(r":([ab])$", re.IGNORECASE)
 
@@ -70,7 +70,7 @@ def _named_layout(file: ListFile, columns: dict[int, Column]) -> Layout:
         raise file.first.error(f"Its columns are {', '.join(file.header)}. Name two of them enroll and test.")
     if (key := position_of(file, KEY_NAMES)) is None:  # under another name, its words still show it
         others = (at for at in columns if at not in (enroll, test))
-        key = next((at for at in others if columns[at].values[0].lower() in _KEY_WORDS), None)
+        key = next((at for at in others if columns[at].values[0].lower() in KEY_WORDS), None)
     return Layout(enroll, test, position_of(file, SIDE_NAMES), key)
 
 
@@ -83,9 +83,9 @@ def _evident_layout(file: ListFile, columns: dict[int, Column]) -> Layout:
 
     both_keys_lead = bool(at) and set(columns[at[0]].values) == {"0", "1"}
     match first:
-        case [_, second] if second not in _KEY_WORDS and "nontarget" not in columns[at[1]].values:
+        case [_, second] if second not in KEY_WORDS and "nontarget" not in columns[at[1]].values:
             return Layout(*at)
-        case [_, _, third] if third in _KEY_WORDS:
+        case [_, _, third] if third in KEY_WORDS:
             return Layout(at[0], at[1], key=at[2])
         case [start, _, end] if start in KEYS and end in KEYS:
             leads, trails = holds_only(0, set(KEYS)), holds_only(2, set(KEYS))
@@ -104,7 +104,7 @@ def _evident_layout(file: ListFile, columns: dict[int, Column]) -> Layout:
             return Layout(*at[:4])
         case [_, "m" | "f", _, "a" | "b"]:
             return Layout(at[0], at[2], at[3])
-        case [_, _, key, *_] if key in _KEY_WORDS:
+        case [_, _, key, *_] if key in KEY_WORDS:
             return Layout(at[0], at[1], key=at[2])
     raise file.first.error(
         "It fits no layout of trials. Write `enroll-id test-id`, then target or nontarget (in a score file, "

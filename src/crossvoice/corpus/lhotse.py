@@ -1,6 +1,5 @@
 """A corpus as Lhotse manifests: cuts, or recordings with their supervisions."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,14 +10,13 @@ import msgspec
 
 from crossvoice.audio.file import AudioFile
 from crossvoice.corpus.command import audio_of_command, find_file
-from crossvoice.corpus.limits import MAX_LIST_LINES
+from crossvoice.corpus.json_items import JSON_SUFFIX, json_items
 from crossvoice.corpus.recording import NoAudio, Recording
-from crossvoice.corpus.text import Line, raw_lines, read_lines, some_of
+from crossvoice.corpus.text import Line, some_of
 from crossvoice.errors import CrossvoiceError
 
 T = TypeVar("T")
 
-_MANIFEST = re.compile(r"\.jsonl?(\.gz)?$", re.IGNORECASE)
 _ROUNDING_SECONDS = 1e-3
 _WORDLESS_SECONDS = 0.1  # so little may be cut off a supervision without losing a word
 
@@ -60,7 +58,7 @@ class _Cut(msgspec.Struct, frozen=True):
 
 
 def is_manifest(path: Path) -> bool:
-    return bool(_MANIFEST.search(path.name)) and not path.name.startswith(".")
+    return bool(JSON_SUFFIX.search(path.name)) and not path.name.startswith(".")
 
 
 def manifest_in(folder: Path) -> Path | None:
@@ -185,27 +183,10 @@ def _keeps_band(transform: dict[str, Any]) -> bool:
 def _partner(path: Path, kind: str, other: str) -> Path | None:
     if kind not in path.name:
         return None
-    stem = _MANIFEST.sub("", other.join(path.name.rsplit(kind, 1)))
+    stem = JSON_SUFFIX.sub("", other.join(path.name.rsplit(kind, 1)))
     candidates = (path.with_name(stem + suffix) for suffix in (".jsonl.gz", ".jsonl", ".json.gz", ".json"))
     return next(filter(Path.is_file, candidates), None)
 
 
 def _items(path: Path, kind: type[T]) -> Iterator[tuple[Line, T]]:
-    for line in _json_lines(path):
-        try:
-            yield line, msgspec.json.decode(line.text, type=kind, strict=False)
-        except (msgspec.MsgspecError, RecursionError) as error:
-            raise line.error(
-                f"{error}. Give Lhotse recordings, supervisions, or cuts that are not mixed or padded."
-            ) from None
-
-
-def _json_lines(path: Path) -> Iterator[Line]:
-    """One object at a time. Those of a JSON list are numbered by their place in it."""
-    if ".jsonl" in path.name.lower():
-        return read_lines(path)
-    try:
-        items = msgspec.json.decode("".join(raw_lines(path, MAX_LIST_LINES)), type=list[msgspec.Raw])
-    except (msgspec.MsgspecError, RecursionError) as error:
-        raise CrossvoiceError(f"Cannot read {path}: {error}. Give a Lhotse manifest as a list or .jsonl.") from None
-    return (Line(path, number, bytes(item).decode(), "item") for number, item in enumerate(items, 1))
+    return json_items(path, kind, "Give Lhotse recordings, supervisions, or cuts that are not mixed or padded.")

@@ -9,13 +9,13 @@ from crossvoice.corpus.kaldi import is_kaldi, read_kaldi
 from crossvoice.corpus.lhotse import is_manifest, manifest_in, read_lhotse
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.corpus.rttm import read_rttm
-from crossvoice.corpus.table import read_table, write_corpus_table
+from crossvoice.corpus.table import is_json_table, read_table, table_in, write_corpus_table
 from crossvoice.errors import CrossvoiceError
 
 __all__ = ["read_audio_or_corpus", "read_corpus", "write_corpus_table"]
 
-_CORPUS_SUFFIXES = {".csv", ".tsv", ".txt", ".scp", ".json", ".jsonl", ".gz", ".rttm"}
-_FORMATS = "Give a CSV table, a folder of audio, a Kaldi data directory, a Lhotse manifest or an RTTM file."
+_CORPUS_SUFFIXES = {".csv", ".tsv", ".txt", ".scp", ".json", ".jsonl", ".list", ".gz", ".rttm"}
+_FORMATS = "Give a table, a folder of audio, a Kaldi data directory, a Lhotse manifest or an RTTM file."
 
 
 def read_corpus(path: Path | str, *, audio: bool = True) -> Corpus:
@@ -45,13 +45,15 @@ def _from_folder(folder: Path, audio: bool) -> list[Recording]:
         return read_lhotse(manifest, audio=audio)
     if turns := sorted(folder.glob("[!.]*.rttm")):
         return read_rttm(turns, audio=audio)
+    if table := table_in(folder):
+        return read_table(table, audio=audio)
     return read_folder(folder)
 
 
 def _from_file(path: Path, audio: bool) -> list[Recording]:
     if path.name.lower() == "wav.scp":
         return read_kaldi(path.parent, audio=audio)
-    if is_manifest(path):
+    if is_manifest(path) and not is_json_table(path):
         return read_lhotse(path, audio=audio)
     if path.name.lower().removesuffix(".gz").endswith("rttm"):
         return read_rttm([path], audio=audio)

@@ -11,11 +11,16 @@ import numpy as np
 from crossvoice.audio.file import AudioFile
 from crossvoice.audio.signal import Audio, Source
 from crossvoice.corpus.aliases import alias_key, aliases
+from crossvoice.corpus.names import normal_name
 from crossvoice.corpus.text import some_of
 from crossvoice.errors import AudioError, CrossvoiceError
 from crossvoice.runtime.grouping import grouped
 
-_SEXES = {"m": "m", "male": "m", "man": "m", "f": "f", "female": "f", "woman": "f", "w": "f"}
+_GROUPING_LABELS = {"model", "session", "take", "condition", "population"}  # these too are names
+_SEXES = {
+    **dict.fromkeys(("m", "male", "man", "male_masculine"), "m"),
+    **dict.fromkeys(("f", "female", "woman", "w", "female_feminine"), "f"),
+}
 
 
 class TimedWord(NamedTuple):
@@ -45,7 +50,10 @@ class NoAudio:
 
 @dataclass(frozen=True)
 class Recording:
-    """Speech of one speaker. Labels have lower-case names and no empty values; `female` becomes `f`."""
+    """Speech of one speaker, whose name is kept in one spelling.
+
+    Labels have lower-case names and no empty values; `female` becomes `f`.
+    """
 
     id: str
     source: Source
@@ -60,7 +68,11 @@ class Recording:
             labels["sex"] = labels.pop("gender")
         if "sex" in labels:
             labels["sex"] = _SEXES.get(labels["sex"].lower(), labels["sex"])
+        for name in labels.keys() & _GROUPING_LABELS:
+            labels[name] = normal_name(labels[name])
         object.__setattr__(self, "labels", labels)
+        if isinstance(self.speaker, str) and (speaker := normal_name(self.speaker)) != self.speaker:
+            object.__setattr__(self, "speaker", speaker or None)
 
     @property
     def wording(self) -> Wording | None:
@@ -126,6 +138,7 @@ class Corpus:
 
     def _resolve(self, ids: Sequence[str], models: dict[str, list[Recording]], kind: str) -> list[list[Recording]]:
         exact = {each.id: [each] for each in self} | models
+        ids = [id if id in exact or normal_name(id) not in exact else normal_name(id) for id in ids]
         found = [exact.get(id) or self._by_alias.get(alias_key(id), []) for id in ids]
         if missing := [id for id, matches in zip(ids, found, strict=True) if not matches]:
             raise CrossvoiceError(

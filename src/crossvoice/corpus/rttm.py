@@ -10,6 +10,7 @@ from crossvoice.audio.file import AudioFile
 from crossvoice.audio.selection import Span, parse_side, parse_time
 from crossvoice.corpus.aliases import alias_key
 from crossvoice.corpus.folder import audio_files
+from crossvoice.corpus.names import normal_name
 from crossvoice.corpus.recording import NoAudio, Recording
 from crossvoice.corpus.text import Line, read_lines, some_of
 from crossvoice.runtime.grouping import by_key
@@ -20,6 +21,11 @@ _OTHER_TYPES = re.compile(
     re.IGNORECASE,
 )
 _DIARISER_NAME = re.compile(r"speaker_\d+", re.IGNORECASE)
+_COUNTED_NAME = re.compile(
+    r"(?:(?:s|sp|spk|spkr|speaker|talker|voice|cluster)[_:-]?)?(?:\d+|(?<![a-z])[a-z])", re.IGNORECASE
+)
+_FIRST_COUNT = re.compile(r"(?:(?<!\d)0*[01]|a)$", re.IGNORECASE)
+_FIELD = re.compile(r"\S+", re.ASCII)  # a no-break space is part of a name
 _SHORTEST_SECONDS = 1e-4  # less is the rounding of onset plus duration
 
 
@@ -37,7 +43,8 @@ def read_rttm(paths: Sequence[Path], *, audio: bool) -> list[Recording]:
     """Ids are `file-speaker`, and the session is the file. Speech that overlaps another's is left out."""
     by_file = by_key((turn for path in paths for turn in _turns(path)), lambda turn: turn.file)
     index = _audio_index(paths[0].parent) if audio else {}
-    recordings, local, drowned = [], set(), []
+    local = _local_names([{turn.speaker for turn in turns} for turns in by_file.values()])
+    recordings, drowned = [], []
     for file, turns in by_file.items():
         channels = by_key(turns, lambda turn: turn.channel)
         for channel in sorted(channels):
@@ -48,29 +55,35 @@ def read_rttm(paths: Sequence[Path], *, audio: bool) -> list[Recording]:
                 if not spans:
                     drowned.append(id)
                     continue
-                if numbered := len(by_file) > 1 and _DIARISER_NAME.fullmatch(name):
-                    local.add(name)
                 source = AudioFile(_audio_path(turns[0], index), side, tuple(spans)) if audio else NoAudio(id)
-                recordings.append(Recording(id, source, f"{file}-{name}" if numbered else name, {"session": file}))
+                recordings.append(Recording(id, source, f"{file}-{name}" if name in local else name, {"session": file}))
     if local:
-        note(f"{paths[0]}: {some_of(sorted(local))} are a diariser's names: other people in each file.")
+        note(f"{paths[0]}: {some_of(sorted(local))} only number the speakers of a file: other people in each file.")
     if drowned:
         note(f"{paths[0]}: {some_of(drowned)} never speak alone, and are left out.")
     return recordings
+
+
+def _local_names(files: list[set[str]]) -> set[str]:
+    """Names such as `spk00`, `speaker1`, `0` or `A`, if the count starts again in at least half of their files."""
+    counted = [own for names in files if (own := set(filter(_COUNTED_NAME.fullmatch, names)))]
+    restarts = sum(any(map(_FIRST_COUNT.search, names)) for names in counted)
+    everyone = {name for names in counted for name in names} if len(files) > 1 else set()
+    return everyone if 2 * restarts >= len(counted) else set(filter(_DIARISER_NAME.fullmatch, everyone))
 
 
 def _turns(path: Path) -> Iterator[_Turn]:
     for line in read_lines(path):
         if _OTHER_TYPES.match(line.text):
             continue
-        fields = line.text.split()
+        fields = _FIELD.findall(line.text)
         # A space in the file's name would shift a number to where the orthography's <NA> belongs.
         if fields[0].upper() != "SPEAKER" or not 8 <= len(fields) <= 10 or fields[7] == "<NA>":
             raise line.error("It is not a turn. Write `SPEAKER file 1 onset duration <NA> <NA> name <NA> <NA>`.")
         with line.blamed():
             channel = 0 if fields[2] == "0" else parse_side(fields[2].replace("<NA>", "1"))
             start, duration = parse_time(fields[3]), parse_time(fields[4])
-        yield _Turn(line, fields[1], channel, start, start + duration, fields[7])
+        yield _Turn(line, fields[1], channel, start, start + duration, normal_name(fields[7]))
 
 
 def _solo_spans(turns: list[_Turn]) -> dict[str, list[Span]]:

@@ -1,19 +1,35 @@
 """Score files: `enroll-id test-id score`."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from crossvoice.arrays import Bools, Floats, Ints
 from crossvoice.corpus.columns import Column, ListFile, write_columns
-from crossvoice.corpus.layout import KEY_NAMES, KEYS, SCORE_NAMES, is_header, position_of, read_key, trial_columns
+from crossvoice.corpus.layout import (
+    ENROLL_NAMES,
+    KEY_NAMES,
+    KEY_WORDS,
+    KEYS,
+    SCORE_NAMES,
+    TEST_NAMES,
+    is_header,
+    position_of,
+    read_key,
+    trial_columns,
+)
+from crossvoice.corpus.names import normal_name
 from crossvoice.corpus.text import parse_number
 from crossvoice.corpus.trials import Trials, id_columns
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.progress import note
 
 _SPOOF = "spoof"
+_SAMPLED_ROWS = 100
+# WeSpeaker follows a normalised score with the key, the lengths of the two vectors and their cohort means.
+_AFTER_THE_SCORE: tuple[list[str], ...] = ([], ["key"], ["key", *4 * ["number"]])
 
 
 def write_scores(path: Path | str, trials: Trials, scores: Floats, *, overwrite: bool = False) -> None:
@@ -51,17 +67,8 @@ def read_scores(path: Path | str, trials: Trials) -> Floats:
 def read_keyed_scores(path: Path | str) -> tuple[Floats, Bools]:
     """Scores [n] and whether each is a target's, from a file with its own key, such as `source key score`."""
     file, columns, scores = _read(Path(path))
-    keys = KEYS | {_SPOOF: False}
-    position = position_of(file, KEY_NAMES)
-    if position is None:
-        # Words come before 0 and 1, which could also be ids.
-        firsts = [(column.values[0].lower(), at) for at, column in columns.items()]
-        candidates = [(first.isalpha(), at) for first, at in firsts if first in keys]
-        if not candidates:
-            raise file.first.error("It does not say target or nontarget. Give the trial list that holds the key.")
-        position = max(candidates, key=lambda each: (each[0], -len(columns[each[1]].values)))[1]
-    column = columns[position]
-    is_target = read_key(file, column, keys)
+    column = columns[_key_position(file, columns)]
+    is_target = read_key(file, column, KEYS | {_SPOOF: False})
     human = np.array([value.lower() != _SPOOF for value in column.values])[column.codes]
     if not human.all():
         note(f"{path}: {np.count_nonzero(~human):,} spoof rows are left out.")
@@ -78,18 +85,41 @@ def _read(path: Path) -> tuple[ListFile, dict[int, Column], Floats]:
     return file, columns, scores
 
 
-def _score_position(file: ListFile) -> int:
-    """The column so named, or else the last number of the first line, with fractions before whole numbers."""
-    if (named := position_of(file, SCORE_NAMES)) is not None:
+def _key_position(file: ListFile, columns: dict[int, Column]) -> int:
+    """The column so named, or else the one that says `target` in words, or else the one of 0 and 1."""
+    if (named := position_of(file, KEY_NAMES)) is not None:
         return named
-    fields = file.first_fields
-    numbers = [(not field.isdecimal(), at) for at, field in enumerate(fields) if _is_number(field)]
+    values = {at: {value.lower() for value in islice(each.values, _SAMPLED_ROWS)} for at, each in columns.items()}
+    fitting = [at for at, each in values.items() if each & {*KEY_WORDS} or each <= {*KEYS, _SPOOF}]
+    if not fitting:
+        raise file.first.error("It does not say target or nontarget. Give the trial list that holds the key.")
+    in_words = [at for at in fitting if values[at] & {*KEY_WORDS}]
+    return _only(file, "key", in_words or [at for at in fitting if len(values[at]) > 1] or fitting[-1:])
+
+
+def _score_position(file: ListFile) -> int:
+    """The column so named, or else the only one that can be the score. Whole numbers may be ids or the key."""
+    if named := [at for at, name in enumerate(file.header) if name in SCORE_NAMES]:
+        return _only(file, "score", [at for at in named if file.header[at] == "score"] or named)
+    rows = [fields for _, fields in islice(file.rows(), _SAMPLED_ROWS)]
+    first = [field.lower() for field in rows[0]]
+    others = {at for at, name in enumerate(file.header) if name in ENROLL_NAMES | TEST_NAMES | KEY_NAMES}
+    numbers = [at for at, field in enumerate(first) if _is_number(field) and at not in others]
     if not numbers:
         raise file.first.error("It holds no score. Write `enroll-id test-id score` on each line.")
-    # Ids can look like numbers, so the usual layout wins whenever it fits.
-    if len(fields) == 3 and numbers[-1][1] == 2:
-        return 2
-    return max(numbers)[1]
+    match ["key" if field in KEY_WORDS else "number" if at in numbers else "id" for at, field in enumerate(first)]:
+        case ["id" | "number", "id" | "number", "number", *rest] if not file.header and rest in _AFTER_THE_SCORE:
+            return 2
+    fractions = [at for at in numbers if any(_is_number(row[at]) and not row[at].isdecimal() for row in rows)]
+    varied = [at for at in numbers if any(row[at] not in KEYS for row in rows)]
+    return _only(file, "score", fractions or varied or numbers)
+
+
+def _only(file: ListFile, what: str, positions: list[int]) -> int:
+    if len(positions) > 1:
+        fields = ", ".join(str(at + 1) for at in positions)
+        raise file.first.error(f"The {what} could be any of the fields {fields}. Name one `{what}` in a header.")
+    return positions[0]
 
 
 def _is_number(field: str) -> bool:
@@ -114,7 +144,9 @@ def _positions(ids: Sequence[str], known: Sequence[str]) -> Ints:
     # NIST's keys give side a to mono segments, and most toolkits' scores leave it out.
     mono = {id[:-2]: at for id, at in index.items() if id.endswith("#a") and f"{id[:-2]}#b" not in index}
     index = mono | index
-    return np.array([index.get(id, -1) for id in ids], np.int32)
+    if any(id not in index for id in ids):
+        index = {normal_name(id): at for id, at in index.items()} | index
+    return np.array([index[id] if id in index else index.get(normal_name(id), -1) for id in ids], np.int32)
 
 
 def _check_repeats(file: ListFile, scored: Trials, scores: Floats, codes: Ints, trials: Trials) -> None:

@@ -5,28 +5,46 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from crossvoice.audio.file import AudioFile
-from crossvoice.audio.selection import format_selection, format_time, parse_span
-from crossvoice.corpus.limits import MAX_LINE_MB
+from crossvoice.audio.selection import format_selection, format_time, parse_side
+from crossvoice.corpus.command import audio_of_command, find_file
+from crossvoice.corpus.delimited import MOST_TITLES, Delimited, find_header
+from crossvoice.corpus.heading import HEADER_TESTS, Heading, Row, heading_of, label_column
+from crossvoice.corpus.json_items import first_object, json_items
+from crossvoice.corpus.limits import MAX_CORPUS_LINES
 from crossvoice.corpus.recording import Corpus, NoAudio, Recording
 from crossvoice.corpus.spreadsheet import escaped, unescaped
-from crossvoice.corpus.text import Line, raw_lines, some_of
+from crossvoice.corpus.text import Line, read_lines, some_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.outputs import Kind, writing
 
-_HEADER = r'(?i)(?:^|([,;\t|]))[ "\xa0]*{}[ "\xa0]*(?:([,;\t|])|\r?$)'
-_MOST_TITLE_LINES = 1000
+_USUAL_NAMES = ("validated.tsv", "metadata.csv", "metadata.jsonl")  # Common Voice's and Hugging Face's
 
 
 def read_table(path: Path, *, audio: bool) -> list[Recording]:
-    recordings = []
-    for line, row in _rows(path):
-        with line.blamed():
-            recordings.append(_recording(row, path.parent, audio))
-    return recordings
+    """Read delimited text with a header, or JSON with one object for each row."""
+    return list(_recordings(path, audio))
+
+
+def is_json_table(path: Path) -> bool:
+    return bool(heading_of(tuple(map(str.lower, first_object(path)))).path)
+
+
+def table_in(folder: Path) -> Path | None:
+    """The table that says who speaks in a folder's audio, if the folder has one under a usual name."""
+    for path in filter(Path.is_file, (folder / name for name in _USUAL_NAMES)):
+        with suppress(CrossvoiceError):  # it is someone's notes
+            for first in islice(_recordings(path, audio=True), 1):
+                if first.speaker and isinstance(first.source, AudioFile) and os.path.isfile(first.source.path):  # noqa: PTH113
+                    return path
+    return None
 
 
 def write_corpus_table(path: Path | str, corpus: Corpus, *, overwrite: bool = False, kind: Kind = "corpus") -> None:
@@ -44,44 +62,62 @@ def write_corpus_table(path: Path | str, corpus: Corpus, *, overwrite: bool = Fa
             writer.writerow(escaped(cell.strip()) for cell in cells)
 
 
-def _header(path: Path, lines: list[str]) -> tuple[int, str]:
-    """The index of the first line that names `path`, or else `id`, and the separator beside that name."""
-    for name in ("path", "id"):
-        for index, text in enumerate(lines):
-            if match := re.search(_HEADER.format(name), text):
-                return index, match[2] or match[1] or ","
-    found = f"Its first line is {lines[0].strip()[:80]!r}" if lines else "It is empty"
-    raise CrossvoiceError(f"{path} has no `path` column. {found}. Start it with a header such as path,speaker.")
-
-
-def _rows(path: Path) -> Iterator[tuple[Line, dict[str, str]]]:
-    """The filled cells of each row, by column."""
-    rest = raw_lines(path)
-    lines = list(islice(rest, _MOST_TITLE_LINES))
-    first, separator = _header(path, lines)
-    lines += rest
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_MB * 10**6))  # a long transcript passes the default
-    reader = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True, strict=True)
-    columns: list[str] = []
-    while (number := first + reader.line_num) < len(lines):
-        line = Line(path, number + 1, lines[number].strip())
+def _recordings(path: Path, audio: bool) -> Iterator[Recording]:
+    folder, is_json = path.parent, bool(first_object(path))
+    clips = folder / "clips" if (folder / "clips").is_dir() else folder
+    for line, heading, row in _json_rows(path) if is_json else _delimited_rows(path):
         try:
-            cells = [unescaped(cell.strip()) for cell in next(reader)]
-        except csv.Error as error:
-            raise line.error(f"The quotes do not pair up ({error}). Write a quote inside a cell twice.") from None
-        names = [cell.lower() for cell in cells]
-        if not columns:
-            columns = names
-            if repeated := sorted(name for name, count in Counter(names).items() if name and count > 1):
-                raise line.error(f"The header repeats {some_of(repeated)}. Give each column its own name.")
-        elif any(cells[len(columns) :]) or (any(cells) and len(cells) == 1 < len(columns)):
+            id, speaker, typed = heading.take_names(row)
+            if typed is not None:
+                own = clips if heading.has_clips and "/" not in typed else folder
+                file, selection = _selected(_file(typed, own, searched=is_json), heading, row)
+                yield Recording(id or typed + selection, file, speaker, row)
+            elif audio or id is None:
+                raise CrossvoiceError("It has no `path`. Name the audio file in that column, or remove the row.")
+            else:
+                yield Recording(id, NoAudio(id), speaker, row)
+        except CrossvoiceError as error:
+            raise line.error(str(error)) from None
+
+
+def _delimited_rows(path: Path) -> Iterator[tuple[Line, Heading, Row]]:
+    lines = list(islice(read_lines(path), MOST_TITLES + 1))
+    header = next(filter(None, map(partial(find_header, lines, ",;\t|"), HEADER_TESTS)), None)
+    if header is None:
+        found = f"Its first line is {lines[0].text[:80]!r}" if lines else "It is empty"
+        raise CrossvoiceError(f"{path} has no `path` column. {found}. Start it with a header such as path,speaker.")
+    top, separator = header
+    rows = Delimited(top, separator, MAX_CORPUS_LINES).rows()
+    columns = [unescaped(cell).lower() for cell in next(rows)[1]]
+    if repeated := sorted(name for name, count in Counter(columns).items() if name and count > 1):
+        raise top.error(f"The header repeats {some_of(repeated)}. Give each column its own name.")
+    heading = heading_of(tuple(columns))
+    for line, cells in rows:
+        if any(cells[len(columns) :]) or len(cells) == 1 < len(columns):
             raise line.error(
                 f"It has {len(cells)} cells for {len(columns)} columns. "
                 f"Part cells with {separator!r}, quote those that hold it, and remove notes."
             )
-        elif any(cells) and names != columns:  # tables that were joined end to end repeat their header
-            row = {name: cell for name, cell in zip(columns, cells, strict=False) if name and cell}
-            yield (line, row | {name: _pointed(row[name], separator) for name in ("start", "end") if name in row})
+        if cells[-1].lower() == columns[-1] and [cell.lower() for cell in cells] == columns:
+            continue  # tables that were joined end to end repeat their header
+        row = {name: unescaped(cell) for name, cell in zip(columns, cells, strict=False) if name and cell}
+        for name in heading.times:
+            if "," in row.get(name, ""):
+                row[name] = _pointed(row[name], separator)
+        yield line, heading, row
+
+
+def _json_rows(path: Path) -> Iterator[tuple[Line, Heading, Row]]:
+    for line, item in json_items(path, dict[str, Any], "Give one JSON object on each line."):
+        values = {name.lower(): value for name, value in item.items() if name}
+        heading = heading_of(tuple(values))
+        # Lists and objects make no labels. One that says which audio is meant must not be passed over.
+        kept = (name for name, value in values.items() if name in heading.used or not isinstance(value, list | dict))
+        yield (
+            line,
+            heading,
+            {name: text for name in kept if values[name] is not None and (text := str(values[name]).strip())},
+        )
 
 
 def _pointed(time: str, separator: str) -> str:
@@ -90,22 +126,25 @@ def _pointed(time: str, separator: str) -> str:
     return time if thousands else time.replace(",", ".")
 
 
-def _recording(row: dict[str, str], folder: Path, audio: bool) -> Recording:
-    id, speaker, typed = row.pop("id", None), row.pop("speaker", None), row.pop("path", None)
-    side, start, end = row.pop("side", None), row.pop("start", ""), row.pop("end", "")
-    if typed is None:
-        if audio or id is None:
-            raise CrossvoiceError("It has no `path`. Name the audio file in that column, or remove the row.")
-        return Recording(id, NoAudio(id), speaker, row)
-    from_windows = "\\" in typed and not os.path.exists(folder / typed)  # noqa: PTH110 (Path's raises on a long name)
-    file = AudioFile.parse(typed.replace("\\", "/") if from_windows else typed, folder)
-    if side or start or end:
-        if (side and file.side) or ((start or end) and file.spans):
-            raise CrossvoiceError("It selects a side or times both after # and in columns. Keep one of the two.")
-        spans = (parse_span(start, end),) if start or end else ()
-        file = AudioFile(file.path, side or file.side, spans or file.spans)
-        typed += format_selection(file.side if side else None, file.spans if spans else ())
-    return Recording(id or typed, file, speaker, row)
+def _file(typed: str, folder: Path, *, searched: bool) -> AudioFile:
+    """Toolkits' JSON takes over the paths and pipes of a `wav.scp`, which are `searched` for as Kaldi's are."""
+    if searched and typed.endswith("|"):
+        return audio_of_command(typed[:-1], folder)
+    if searched and os.path.exists(found := find_file(typed, folder)):  # noqa: PTH110 (Path's raises on a long name)
+        return AudioFile(found)
+    from_windows = "\\" in typed and not os.path.exists(folder / typed)  # noqa: PTH110
+    return AudioFile.parse(typed.replace("\\", "/") if from_windows else typed, folder)
+
+
+def _selected(file: AudioFile, heading: Heading, row: Row) -> tuple[AudioFile, str]:
+    """The part of the file that the row's columns select, and how that is written after a path."""
+    side, spans = row.pop("side", None), heading.take_spans(row)
+    if not (side or spans):
+        return file, ""
+    if (side and file.side) or (spans and file.spans):
+        raise CrossvoiceError("It selects a side or times both after # and in columns. Keep one of the two.")
+    file = replace(file, side=parse_side(side) if side else file.side, spans=spans or file.spans)
+    return file, format_selection(file.side if side else None, file.spans if spans else ())
 
 
 def _row(recording: Recording, folder: Path) -> dict[str, str]:
@@ -120,5 +159,4 @@ def _row(recording: Recording, folder: Path) -> dict[str, str]:
             row["path"] += format_selection(None, file.spans)
     elif not isinstance(file, NoAudio):
         raise CrossvoiceError(f"Recording {recording.id!r} is not in a file. Save its audio before the table.")
-    reserved = ("id", "path", "speaker", "side", "start", "end")
-    return row | {f"label_{name}" if name in reserved else name: value for name, value in recording.labels.items()}
+    return row | {label_column(name): value for name, value in recording.labels.items()}

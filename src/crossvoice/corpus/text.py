@@ -13,8 +13,10 @@ from crossvoice.errors import CrossvoiceError
 _SHOWN_CHARACTERS = 120
 SHOWN_ITEMS = 5
 
+Paths = Path | str | Sequence[Path | str]
 
-@dataclass(frozen=True)
+
+@dataclass(slots=True)  # not frozen, which would slow the reading of every line
 class Line:
     path: Path
     number: int  # from 1
@@ -61,6 +63,10 @@ def read_lines(path: Path, most: int = MAX_CORPUS_LINES) -> Iterator[Line]:
             yield Line(path, number, stripped)
 
 
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(each) for each in ([paths] if isinstance(paths, Path | str) else paths)]
+
+
 def some_of(items: Sequence[str], total: int | None = None) -> str:
     """The first few of `total` items, for a message."""
     shown = items[:SHOWN_ITEMS]
@@ -71,6 +77,7 @@ def some_of(items: Sequence[str], total: int | None = None) -> str:
 def parse_number(text: str) -> float:
     """A number with a decimal point or, as many spreadsheets save it, a decimal comma."""
     try:
-        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        # Python would read the id 1272_128104 as a number.
+        return float(text.replace("_", "?").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         raise CrossvoiceError(f"{text!r} is not a number. Write one such as 12.5.") from None

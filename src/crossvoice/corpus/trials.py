@@ -8,6 +8,7 @@ import numpy as np
 
 from crossvoice.arrays import Bools, Ints
 from crossvoice.corpus.columns import Column, ListFile, write_columns
+from crossvoice.corpus.key import as_key
 from crossvoice.corpus.layout import is_header, trial_columns
 from crossvoice.corpus.text import SHOWN_ITEMS, some_of
 from crossvoice.errors import CrossvoiceError
@@ -23,6 +24,10 @@ class Trials:
     enroll: Ints  # [n]
     test: Ints  # [n]
     is_target: Bools | None = None  # [n]
+
+    def __post_init__(self) -> None:
+        if self.is_target is not None:
+            object.__setattr__(self, "is_target", as_key(self.is_target, len(self)))
 
     def __len__(self) -> int:
         return len(self.enroll)

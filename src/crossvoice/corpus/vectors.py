@@ -6,7 +6,7 @@ import struct
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from crossvoice.corpus.limits import check_size
 from crossvoice.corpus.read import read_corpus
 from crossvoice.corpus.recording import Corpus, NoAudio, Recording
 from crossvoice.corpus.table import write_corpus_table
-from crossvoice.corpus.text import parse_number, some_of
+from crossvoice.corpus.text import Paths, as_paths, parse_number, some_of
 from crossvoice.errors import AudioError, CrossvoiceError
 from crossvoice.runtime.outputs import check_outputs, writing
 
@@ -48,11 +48,12 @@ class StoredVector:
         return hashlib.sha256(self.vector.tobytes()).hexdigest()
 
 
-def read_corpus_with_vectors(path: Path, vector_files: Sequence[Path] = ()) -> Corpus:
+def read_corpus_with_vectors(path: Path | str, vector_files: Paths = ()) -> Corpus:
     """The corpus at `path`, with vectors from these files in place of its audio if any are given.
 
     `path` may itself be a file of vectors. Its labels are then in the table beside it, if there is one.
     """
+    path = Path(path)
     if path.suffix in WRITTEN_SUFFIXES or (path.suffix == ".scp" and path.name != "wav.scp"):
         vectors = read_vectors([path])
         if labels_beside(path).exists():
@@ -90,10 +91,10 @@ def origin_of(corpus: Corpus) -> str | None:
     return origins.pop() if origins else None
 
 
-def read_vectors(paths: Sequence[Path]) -> dict[str, Floats]:
+def read_vectors(paths: Paths) -> dict[str, Floats]:
     """Vectors by id from Kaldi archives (`.ark`, `.scp`) and NumPy files (`.npz`). All have one size."""
     vectors: dict[str, Floats] = {}
-    for path in paths:
+    for path in (paths := as_paths(paths)):
         try:
             check_size(path, path.stat().st_size)
             for id, stored in {".npz": _from_numpy, ".scp": read_script}.get(path.suffix, read_archive)(path):
