@@ -8,7 +8,7 @@ import numpy as np
 
 from crossvoice.arrays import Bools, Floats, Ints
 from crossvoice.evaluation.hull import crossing, pool
-from crossvoice.evaluation.metrics import score_bins
+from crossvoice.evaluation.metrics import keyed, score_bins
 from crossvoice.runtime.compiled import kernel
 
 _UNDEFINED = -1.0  # a kernel cannot be trusted with NaN
@@ -21,6 +21,7 @@ def draw_speakers(speakers: int, resamples: int, seed: int) -> Ints:
 
 def resampled_eers(scores: Floats, is_target: Bools, speakers: Ints, draws: Ints) -> Floats:
     """[resamples], NaN where a draw leaves only one kind of trial. `speakers` is [2, trials]."""
+    scores, is_target = keyed(scores, is_target)
     bins = score_bins(scores, is_target)
     # Unsigned indices spare the kernel a test for negative ones.
     trials = np.stack([bins, *speakers], axis=1, dtype=np.uint32, casting="unsafe")

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from crossvoice.arrays import Bools, Floats, Ints
+from crossvoice.corpus.key import as_key
 from crossvoice.evaluation.calibration import Calibration, Sides
 
 # Trials of one speaker are far from independent, so the data's weight against the priors is counted in speakers.
@@ -30,6 +31,9 @@ class LabelledTrials:
     is_target: Bools
     speakers: Ints  # [trials, 2] a number for each side's speaker
     takes: Ints  # [trials, 2] a number for each side's stretch of speech
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "is_target", as_key(self.is_target, self.scores.shape[1]))
 
     @classmethod
     def joined(cls, parts: Sequence["LabelledTrials"]) -> "LabelledTrials":

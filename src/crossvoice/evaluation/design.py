@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crossvoice.arrays import Bools, Ints
+from crossvoice.corpus.key import as_key
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.corpus.trials import Trials
 from crossvoice.errors import CrossvoiceError
@@ -34,6 +35,9 @@ class Design:
     speakers: Ints | None  # [2, trials]: enrolled and tested
     enroll: SideLabels
     test: SideLabels
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "is_target", as_key(self.is_target, len(self.enroll.of_trial)))
 
     @staticmethod
     def of_key(is_target: Bools) -> "Design":
@@ -66,6 +70,7 @@ def design_of(
         raise CrossvoiceError("The trials do not say which are targets. Give a trial list with its key.")
     models = enroll.locate_models(trials.enroll_ids) if enroll else [[] for _ in trials.enroll_ids]
     probes = [[one] for one in test.locate(trials.test_ids)] if test else [[] for _ in trials.test_ids]
+    by = [by] if isinstance(by, str) else by
     for column in by:
         if not any(_label(recordings, column) != UNLABELLED for recordings in (*models, *probes)):
             raise CrossvoiceError(

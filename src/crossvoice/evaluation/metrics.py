@@ -4,8 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from crossvoice.arrays import Bools, Floats, Ints
+from crossvoice.corpus.key import as_key
 from crossvoice.errors import CrossvoiceError
 from crossvoice.evaluation.hull import crossing, pool
 
@@ -88,6 +90,16 @@ def _share_below(counts: Ints) -> Floats:
     return np.asarray(np.cumsum(np.append(0, counts)) / float(counts.sum()))
 
 
+def keyed(scores: ArrayLike, is_target: ArrayLike) -> tuple[Floats, Bools]:
+    """Scores [n] and their key [n] as arrays of floats and of booleans. The key may be given as 1 and 0."""
+    values = np.asarray(scores)
+    if values.ndim != 1 or values.dtype.kind not in "fiu":
+        raise CrossvoiceError("The scores are not one row of numbers. Give one score for each trial.")
+    if np.isnan(values).any():
+        raise CrossvoiceError("Some scores are NaN, so they have no rank. Score those trials again.")
+    return values if values.dtype.kind == "f" else values.astype(float), as_key(is_target, len(values))
+
+
 def score_bins(scores: Floats, is_target: Bools) -> Ints:
     """Each trial's bin: odd for a score that some target has, even for the gaps between those.
 
@@ -98,8 +110,9 @@ def score_bins(scores: Floats, is_target: Bools) -> Ints:
     return 2 * below + np.equal(edges.take(below, mode="clip"), scores).astype(np.int8)
 
 
-def roc(scores: Floats, is_target: Bools) -> Roc:
+def roc(scores: ArrayLike, is_target: ArrayLike) -> Roc:
     """The corners of the ROC of trials of both kinds."""
+    scores, is_target = keyed(scores, is_target)
     bins = score_bins(scores, is_target)
     trials = np.bincount(bins)
     targets = np.bincount(bins[is_target], minlength=len(trials))
@@ -111,23 +124,24 @@ def has_both_kinds(is_target: Bools) -> bool:
     return bool(is_target.any() and not is_target.all())
 
 
-def eer(scores: Floats, is_target: Bools) -> float | None:
+def eer(scores: ArrayLike, is_target: ArrayLike) -> float | None:
     """The equal error rate on the ROC convex hull."""
+    scores, is_target = keyed(scores, is_target)
     return roc(scores, is_target).convex_hull().eer() if has_both_kinds(is_target) else None
 
 
-def cllr(llrs: Floats, is_target: Bools) -> float | None:
+def cllr(llrs: ArrayLike, is_target: ArrayLike) -> float | None:
     """(mean log2(1 + 1 / LR) of targets + mean log2(1 + LR) of non-targets) / 2, from natural-log LRs."""
+    llrs, is_target = keyed(llrs, is_target)
     if not has_both_kinds(is_target):
         return None
     nats = np.logaddexp(0, -llrs[is_target]).mean() + np.logaddexp(0, llrs[~is_target]).mean()
     return float(nats) / math.log(4)
 
 
-def error_rates(scores: Floats, is_target: Bools, *, cost: DetectionCost = DEFAULT_COST) -> ErrorRates:
+def error_rates(scores: ArrayLike, is_target: ArrayLike, *, cost: DetectionCost = DEFAULT_COST) -> ErrorRates:
     """Every figure at once. `act_dcf` and `cllr` take the scores for natural-log likelihood ratios."""
-    if np.isnan(scores).any():
-        raise CrossvoiceError("Some scores are NaN, so they have no rank. Score those trials again.")
+    scores, is_target = keyed(scores, is_target)
     targets = int(is_target.sum())
     nontargets = len(is_target) - targets
     if not has_both_kinds(is_target):

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from crossvoice.arrays import Bools, Floats
-from crossvoice.evaluation.metrics import roc
+from crossvoice.evaluation.metrics import keyed, roc
 from crossvoice.evaluation.significance import Interval
 from crossvoice.report.canvas import add_legend, canvas, series_style
 from crossvoice.report.plain import printable
@@ -50,6 +50,7 @@ def det_plot(curves: Mapping[str, tuple[Floats, Bools]]) -> Figure:
 
 def tippett_plot(llrs: Floats, is_target: Bools, *, marked: Estimate | None = None) -> Figure:
     """The share of trials whose LR is at least each value. `llrs` and `marked` are natural logs."""
+    llrs, is_target = keyed(llrs, is_target)
     kinds = {"Same speaker": llrs[is_target], "Different speakers": llrs[~is_target]}
     shown = [-1.0, 1.0, *([marked.value, *(marked.interval or ())] if marked else [])]
     for values in kinds.values():
