@@ -59,6 +59,22 @@ def test_a_second_device_is_kept_beside_the_first_and_a_repeat_counts_once(galle
     assert "mic" in speech.condition.split("+") != [speech.condition]
 
 
+def test_the_spellings_of_a_name_are_one_speaker(gallery):
+    gallery.enroll("Jose\u0301  Ruiz", clip("norman"))
+    assert gallery.enroll("Jos\xe9\xa0Ruiz", clip("norman", "test")).speech.recordings == 2
+    assert list(gallery.speakers()) == ["Jos\xe9 Ruiz", "cori", "john"]
+
+
+def test_names_that_were_stored_with_odd_spaces_are_found(gallery):
+    with closing(sqlite3.connect(gallery.path)) as db, db:
+        for names in (["J  Doe", "john"], ["J\xa0Doe", "cori"]):
+            db.execute("UPDATE speakers SET name = ? WHERE name = ?", names)
+            db.execute("UPDATE recordings SET speaker = ? WHERE speaker = ?", names)
+    gallery.remove("J\xa0Doe")
+    assert gallery.enroll("J Doe", clip("john", "test")).speech.recordings == 2
+    assert list(gallery.speakers()) == ["J  Doe"]
+
+
 def test_another_voice_under_a_known_name_is_pointed_out(gallery):
     assert "does not sound like" in gallery.enroll("john", clip("cori", "test")).warnings[0]
 

@@ -12,6 +12,7 @@ from crossvoice.answers.decision import DEFAULT_POINT, OperatingPoint
 from crossvoice.answers.hearing import Clip, Clips, hear, several
 from crossvoice.answers.identification import Identification, identify
 from crossvoice.corpus.limits import too_large
+from crossvoice.corpus.names import normal_name
 from crossvoice.corpus.text import some_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.gallery.repeats import was_enrolled
@@ -66,12 +67,13 @@ class Gallery:
 
     def enroll(self, name: str, recordings: Clips) -> Enrolled:
         """Add recordings to a speaker, who may be new. Earlier ones are kept; a repeated one counts once."""
-        name, model = _normal(name), self.model
+        name, model = _typed(name), self.model
         heard = hear(model, several(recordings))
         warnings = [warning for each in heard for warning in each.warnings]
         probes = {each.source.fingerprint(): each.probe for each in heard}
         with transaction(self.path, create=True) as db:
             self._check_model(db, model)
+            (name,) = _spelled(db, [name])
             warnings += odd_ones(model, heard, list(_probes(db, name).values()))
             self._add(db, model, {name: probes})
             return Enrolled(name, side_of(model, list(_probes(db, name).values())), tuple(warnings))
@@ -80,7 +82,7 @@ class Gallery:
         """Enrol many speakers at once, from probes that this gallery's model made."""
         model = self.model
         with transaction(self.path, create=True) as db:
-            self._add(db, model, {_normal(name): probes for name, probes in recordings.items()})
+            self._add(db, model, _by_speaker(db, recordings))
 
     def verify(self, name: str, recording: Clip, *, at: OperatingPoint = DEFAULT_POINT) -> Comparison:
         """Weigh whether the recording is of this speaker."""
@@ -144,6 +146,7 @@ class Gallery:
         recordings, model = other._recordings(()), other.model
         with transaction(self.path, create=True) as db:
             self._check_model(db, model)
+            recordings = _by_speaker(db, recordings)
             held = {name: _probes(db, name) for name in recordings}
             clashes = [name for name, probes in held.items() if probes and not probes.keys() & recordings[name].keys()]
             if clashes and not merge:
@@ -198,9 +201,8 @@ class Gallery:
             return {name: _probes(db, name) for name in chosen}
 
     def _known(self, db: sqlite3.Connection, names: Iterable[str]) -> list[str]:
-        wanted = [_normal(name) for name in names]
-        query = "SELECT 1 FROM speakers WHERE name = ?"
-        if missing := [name for name in wanted if not db.execute(query, [name]).fetchone()]:
+        wanted = _spelled(db, names)
+        if missing := [name for name in wanted if not _holds(db, name)]:
             raise CrossvoiceError(
                 f"{self.path} has no speaker {some_of(missing)}. List its speakers to see their names."
             )
@@ -225,11 +227,33 @@ def _blob(db: sqlite3.Connection, query: str, *values: str) -> bytes:
     raise DamagedError("a row is missing")
 
 
-def _normal(name: str) -> str:
-    """One spelling for a name, however its accents were typed."""
+def _holds(db: sqlite3.Connection, name: str) -> bool:
+    return db.execute("SELECT 1 FROM speakers WHERE name = ?", [name]).fetchone() is not None
+
+
+def _spelled(db: sqlite3.Connection, names: Iterable[str]) -> list[str]:
+    """Each name as the gallery has it, which may be with odd spaces, or as the gallery would store it."""
+    spelled = [name if _holds(db, name) else normal_name(name) for name in map(_typed, names)]
+    if not (absent := {name for name in spelled if not _holds(db, name)}):
+        return spelled
+    odd = rows(db, tuple[str], "SELECT name FROM speakers WHERE name GLOB '*  *' OR name GLOB '*[^ -~]*'")
+    stored = {normal: name for (name,) in odd if (normal := normal_name(name)) in absent}
+    return [stored.get(name, name) for name in spelled]
+
+
+def _by_speaker(db: sqlite3.Connection, recordings: Recordings) -> Recordings:
+    """With the recordings under all spellings of a name put together."""
+    joined: dict[str, dict[str, Probe]] = {}
+    for name, probes in zip(_spelled(db, recordings), recordings.values(), strict=True):
+        joined.setdefault(name, {}).update(probes)
+    return joined
+
+
+def _typed(name: str) -> str:
+    """A name that can be a speaker's, with its spaces as they were typed."""
     if (
         not isinstance(name, str)
-        or not name.strip()
+        or not normal_name(name)
         or any(unicodedata.category(each) in ("Cc", "Cs") for each in name)
     ):
         raise CrossvoiceError(f"{name!r} cannot be a speaker's name. Give one line of text.")
