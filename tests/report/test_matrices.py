@@ -4,11 +4,12 @@ from crossvoice.evaluation.analysis import KeyedScores, analyse
 from crossvoice.evaluation.design import Design, SideLabels
 from crossvoice.report.findings import findings
 from crossvoice.report.matrices import change_matrix, confusion_matrix, eer_matrix, header_groups
+from crossvoice.report.summary import summary_columns
 
 A, B = ("a",), ("b",)
 
 
-def two_systems():
+def two_systems(copies=30):
     """a → a is perfect; a → b is chance in the baseline alone; b → a has no targets; b → b has no trials."""
     design = Design(
         np.array([True, False, True, False, False]),
@@ -17,7 +18,8 @@ def two_systems():
         SideLabels((A, B), np.array([0, 0, 1, 1, 0])),
     )
     scores = {"old": [9.0, -9, 0, 0, -9], "new": [9.0, -9, 9, -9, -9]}
-    return analyse({name: KeyedScores(np.array(one), design) for name, one in scores.items()})
+    rows = np.tile(np.arange(5), copies)
+    return analyse({name: KeyedScores(np.array(one), design).select(rows) for name, one in scores.items()})
 
 
 def texts(matrix):
@@ -34,6 +36,17 @@ def test_findings_name_the_worst_cell_and_claim_no_untested_significance():
     found = findings(two_systems())
     assert "The worst cell is a → b at 50.00 %; the best is a → a at 0.00 %." in found["old"]
     assert found["new"][0] == "Pooled EER is 0.00 %, -20.00 points from old: not tested for significance."
+
+
+def test_figures_from_too_few_trials_do_not_look_measured():
+    evaluation = two_systems(copies=1)
+    assert texts(eer_matrix(evaluation.systems[0])) == {(A, A): "~0", (A, B): "~50", (B, A): "n/a"}
+    summary = summary_columns(evaluation)
+    assert [summary[title][1] for title in ("EER (%)", "minDCF", "Cllr")] == ["~0", "~0.0", "~0.0"]
+    assert findings(evaluation)["old"] == [
+        "Pooled EER is ~20 % (only 2 target trials: too few to measure it).",
+        "Cells marked ~ (2 of 4) have under 30 target or non-target trials: too few for a measurement.",
+    ]
 
 
 def test_headers_span_their_group_and_stop_at_its_end():

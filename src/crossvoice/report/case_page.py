@@ -14,6 +14,7 @@ from crossvoice.audio.selection import format_selection
 from crossvoice.report.answers import ratio_in_words
 from crossvoice.report.page import write_page
 from crossvoice.report.plots import Estimate, tippett_plot
+from crossvoice.report.wording import is_rough
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ def write_case_report(
         checks=checks,
         inside=all(check.inside is not False for check in checks),
         pair=" → ".join(model.conditions[each] for each in pair) if own_pair else None,
-        rates=validation.rates(trials),
+        rates=(rates := validation.rates(trials)),
+        rough=is_rough(rates),
         model=model,
         validation=validation,
     )

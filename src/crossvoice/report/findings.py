@@ -5,7 +5,16 @@ from statistics import fmean
 
 from crossvoice.evaluation.analysis import Evaluation, SystemResults
 from crossvoice.evaluation.design import Pair
-from crossvoice.report.wording import JUDGEMENTS, decimal, eer_in_words, pair_name, percent
+from crossvoice.report.wording import (
+    FEWEST_TRIALS,
+    JUDGEMENTS,
+    ROUGH,
+    decimal,
+    eer_in_words,
+    is_rough,
+    pair_name,
+    percent,
+)
 
 CELLS_NAMED = 3
 NOTABLE_CALIBRATION_LOSS = 0.1  # bits
@@ -57,7 +66,13 @@ def _significant_cells(system: SystemResults, baseline: str) -> Iterator[str]:
 
 
 def _weak_cells(system: SystemResults) -> Iterator[str]:
-    eers = worst_first(system)
+    rough = {pair for pair, one in system.cells.items() if is_rough(one.rates)}
+    if rough and len(system.cells) > 1:
+        yield (
+            f"Cells marked {ROUGH} ({len(rough)} of {len(system.cells)}) have under {FEWEST_TRIALS} target or "
+            "non-target trials: too few for a measurement."
+        )
+    eers = {pair: eer for pair, eer in worst_first(system).items() if pair not in rough}
     if len(eers) < 2:
         return
     worst, *_, best = (f"{pair_name(pair)} at {eer_in_words(system.cells[pair])}" for pair in eers)
@@ -73,7 +88,9 @@ def _weak_cells(system: SystemResults) -> Iterator[str]:
 
 def _calibration(system: SystemResults) -> Iterator[str]:
     cllr, minimum = system.pooled.rates.cllr, system.pooled.rates.min_cllr
-    if cllr is not None and minimum is not None and cllr - minimum > NOTABLE_CALIBRATION_LOSS:
+    if cllr is None or minimum is None or is_rough(system.pooled.rates):
+        return
+    if cllr - minimum > NOTABLE_CALIBRATION_LOSS:
         yield (
             f"Do not read these scores as likelihood ratios: Cllr is {decimal(cllr)}, "
             f"where calibration could reach {decimal(minimum)}."

@@ -8,7 +8,7 @@ from itertools import groupby
 from crossvoice.evaluation.analysis import Result, SystemResults
 from crossvoice.evaluation.design import Condition, Pair
 from crossvoice.evaluation.significance import Verdict
-from crossvoice.report.wording import decimal, marked_change, percent, span
+from crossvoice.report.wording import cost_figure, eer_figure, is_rough, marked_change, percent, span, too_few
 
 CHANCE_EER = 0.5
 
@@ -51,8 +51,9 @@ def eer_matrix(system: SystemResults) -> Matrix:
     """Graciarena et al.'s Table 2. One scale of shades serves all systems, so that they can be compared."""
 
     def entry(result: Result) -> Entry:
+        detail = too_few(result.rates) if is_rough(result.rates) else span(result.eer_interval)
         shade = (result.rates.eer or 0) / CHANCE_EER
-        return Entry(percent(result.rates.eer), span(result.eer_interval), shade)
+        return Entry(eer_figure(result.rates), detail, shade)
 
     return _by_cell(f"{system.name}: EER (%)", system, entry)
 
@@ -74,8 +75,8 @@ def cllr_matrix(system: SystemResults) -> Matrix:
 
     def entry(result: Result) -> Entry:
         rates = result.rates
-        detail = "" if rates.min_cllr is None else f"min {decimal(rates.min_cllr)}"
-        return Entry(decimal(rates.cllr), detail, min(1.0, rates.cllr or 0))
+        detail = "" if rates.min_cllr is None else f"min {cost_figure(rates.min_cllr, rates)}"
+        return Entry(cost_figure(rates.cllr, rates), detail, min(1.0, rates.cllr or 0))
 
     return _by_cell(f"{system.name}: Cllr (bits)", system, entry)
 

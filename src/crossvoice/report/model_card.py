@@ -4,9 +4,10 @@ from dataclasses import asdict
 from itertools import product
 from typing import Any
 
+from crossvoice.evaluation.metrics import ErrorRates
 from crossvoice.evaluation.validation import SHORT_SECONDS, Validation
 from crossvoice.model.model import Model
-from crossvoice.report.wording import decimal, percent
+from crossvoice.report.wording import decimal, is_rough, percent
 
 
 def model_record(model: Model) -> dict[str, Any]:
@@ -69,12 +70,18 @@ def _calibration_lines(calibration: dict[str, Any] | None) -> list[str]:
         f"  target trials from {calibration['target_speakers']} of them, across {pairs}",
         f"  LLRs stay between {calibration['lowest_llr']:.1f} and {calibration['highest_llr']:.1f}",
         *(
-            f"  cross-validated, {length}: EER {percent(rates['eer'])} %, Cllr {decimal(rates['cllr'])} "
-            f"({rates['targets']:,} target and {rates['nontargets']:,} non-target trials)"
+            f"  cross-validated, {length}: {_rates_in_words(ErrorRates(**rates))}"
             for length, rates in lengths.items()
             if rates["eer"] is not None
         ),
     ]
+
+
+def _rates_in_words(rates: ErrorRates) -> str:
+    trials = f"{rates.targets:,} target and {rates.nontargets:,} non-target trials"
+    if is_rough(rates):
+        return f"too few trials to measure the errors ({trials})"
+    return f"EER {percent(rates.eer)} %, Cllr {decimal(rates.cllr)} ({trials})"
 
 
 def _shown(fact: object) -> str:

@@ -1,7 +1,7 @@
 """The table of pooled figures, one row for each system."""
 
 from crossvoice.evaluation.analysis import Evaluation
-from crossvoice.report.wording import decimal, marked_change, percent, span
+from crossvoice.report.wording import cost_figure, eer_figure, marked_change, span
 
 
 def summary_columns(evaluation: Evaluation, *, heading: str = "System") -> dict[str, list[str]]:
@@ -9,13 +9,13 @@ def summary_columns(evaluation: Evaluation, *, heading: str = "System") -> dict[
     results = [system.pooled for system in evaluation.systems]
     columns = {
         heading: [system.name for system in evaluation.systems],
-        "EER (%)": [percent(one.rates.eer) for one in results],
+        "EER (%)": [eer_figure(one.rates) for one in results],
         "95 % interval": [span(one.eer_interval) for one in results],
         "Change": [marked_change(one.change) if one.change else "" for one in results],
-        "minDCF": [decimal(one.rates.min_dcf) for one in results],
-        "actDCF": [decimal(one.rates.act_dcf) for one in results],
-        "Cllr": [decimal(one.rates.cllr) for one in results],
-        "minCllr": [decimal(one.rates.min_cllr) for one in results],
+        "minDCF": [cost_figure(one.rates.min_dcf, one.rates) for one in results],
+        "actDCF": [cost_figure(one.rates.act_dcf, one.rates) for one in results],
+        "Cllr": [cost_figure(one.rates.cllr, one.rates) for one in results],
+        "minCllr": [cost_figure(one.rates.min_cllr, one.rates) for one in results],
         "Targets": [f"{one.rates.targets:,}" for one in results],
         "Non-targets": [f"{one.rates.nontargets:,}" for one in results],
     }

@@ -2,9 +2,12 @@
 
 from crossvoice.evaluation.analysis import Result
 from crossvoice.evaluation.design import Pair
+from crossvoice.evaluation.metrics import ErrorRates
 from crossvoice.evaluation.significance import Change, Interval, Verdict
 
 UNDEFINED = "n/a"
+ROUGH = "~"
+FEWEST_TRIALS = 30  # of each kind; with fewer, one trial moves a miss or false-alarm rate by over 3 points
 MARKS: dict[Verdict | None, str] = {"better": "▼ ", "worse": "▲ ", "neither": "", None: ""}
 JUDGEMENTS: dict[Verdict | None, str] = {
     "better": "significantly better",
@@ -32,9 +35,29 @@ def marked_change(change: Change | None) -> str:
     return MARKS[change.verdict] + percent(change.absolute, signed=True) if change else UNDEFINED
 
 
+def is_rough(rates: ErrorRates) -> bool:
+    """Whether the figures come from too few trials to be a measurement."""
+    return 0 < min(rates.targets, rates.nontargets) < FEWEST_TRIALS
+
+
+def eer_figure(rates: ErrorRates) -> str:
+    """The EER in percent: `4.17`, or `~4` if it is rough."""
+    return f"{ROUGH}{100 * (rates.eer or 0):.0f}" if is_rough(rates) else percent(rates.eer)
+
+
+def cost_figure(cost: float | None, rates: ErrorRates) -> str:
+    """A DCF or Cllr among these rates: `0.312`, or `~0.3` if it is rough."""
+    return f"{ROUGH}{cost:.1f}" if cost is not None and is_rough(rates) else decimal(cost)
+
+
+def too_few(rates: ErrorRates) -> str:
+    count, kind = min((rates.targets, "target"), (rates.nontargets, "non-target"), key=lambda each: each[0])
+    return f"only {count} {kind} trial{'s' * (count > 1)}"
+
+
 def eer_in_words(result: Result) -> str:
-    interval = span(result.eer_interval)
-    return f"{percent(result.rates.eer)} %" + (f" ({interval})" if interval else "")
+    doubt = f"{too_few(result.rates)}: too few to measure it" if is_rough(result.rates) else span(result.eer_interval)
+    return f"{eer_figure(result.rates)} %" + (f" ({doubt})" if doubt else "")
 
 
 def pair_name(pair: Pair) -> str:
