@@ -1,6 +1,7 @@
 """Audio files in many formats, made from samples."""
 
 import av
+import numpy as np
 import soundfile
 
 
@@ -15,6 +16,39 @@ def encode(path, samples, rate, container, codec, options=None, title=""):
         frame.sample_rate, frame.pts = rate, 0
         file.mux(stream.encode(frame) + stream.encode(None))
     return path
+
+
+def mux(path, container, *tracks, codec="libopus", rate=16000, retimed=lambda track, time: time):
+    """One sound track for each array [n] or [n, 2]. `retimed` moves a packet to another time, or drops it with None."""
+    with av.open(str(path), "w", format=container) as file:
+        layouts = ["mono" if samples.ndim == 1 else "stereo" for samples in tracks]
+        streams = [file.add_stream(codec, rate=rate, layout=layout) for layout in layouts]
+        for track, (stream, samples, layout) in enumerate(zip(streams, tracks, layouts, strict=True), 1):
+            frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), format="flt", layout=layout)
+            frame.sample_rate, frame.pts = rate, 0
+            for packet in stream.encode(frame) + stream.encode(None):
+                if (time := retimed(track, packet.pts * packet.time_base)) is not None:
+                    packet.pts = packet.dts = round(time / packet.time_base)
+                    file.mux(packet)
+    return path
+
+
+def ogg_pages(content):
+    return [b"OggS" + page for page in content.split(b"OggS")[1:]]
+
+
+def with_ogg_flags(page, flags):
+    page = page[:5] + bytes([flags]) + page[6:22] + bytes(4) + page[26:]
+    checksum = 0
+    for byte in page:
+        checksum ^= byte << 24
+        for _ in range(8):
+            checksum = checksum << 1 ^ (0x104C11DB7 if checksum >> 31 else 0)
+    return page[:22] + checksum.to_bytes(4, "little") + page[26:]
+
+
+def snr_db(decoded, clean):
+    return 10 * np.log10(np.sum(clean**2) / (np.sum((decoded[: len(clean)] - clean) ** 2) + 1e-20))
 
 
 def shorten_sphere(samples, coding):

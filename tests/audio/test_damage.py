@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from mutations import mutated
 
-from crossvoice.audio.file import AudioFile
+from crossvoice.audio.file import AudioBytes, AudioFile
 from crossvoice.errors import AudioError
 
 TONE = (0.2 * np.sin(np.arange(2048) / 3)).astype(np.float32)
@@ -53,8 +53,10 @@ def content(request, tmp_path_factory):
 @given(data=st.data())
 def test_a_damaged_file_gives_finite_sound_or_a_refusal(tmp_path_factory, content, data):
     path = tmp_path_factory.getbasetemp() / "damaged"
-    path.write_bytes(data.draw(mutated(content, reach=160) | mutated(content)))
+    path.write_bytes(data.draw(mutated(content, reach=160) | mutated(content) | mutated(2 * content)))
     with suppress(AudioError):
         assert np.isfinite(AudioFile(path, spans=data.draw(st.sampled_from([(), ((0.1, None),)]))).read().samples).all()
+    with suppress(AudioError):
+        assert np.isfinite(AudioBytes(path.read_bytes()).read().samples).all()
     with suppress(AudioError):
         assert AudioFile(path).describe().seconds >= 0

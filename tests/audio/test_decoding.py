@@ -5,16 +5,11 @@ import tracemalloc
 import numpy as np
 import pytest
 import soxr
-from audio.encoding import encode, shorten_sphere
+from audio.encoding import encode, shorten_sphere, snr_db
 
 from crossvoice.audio import decoder, mono
 from crossvoice.audio.file import AudioFile
 from crossvoice.errors import AudioError
-
-
-def snr_db(decoded, clean):
-    return 10 * np.log10(np.sum(clean**2) / (np.sum((decoded[: len(clean)] - clean) ** 2) + 1e-20))
-
 
 FORMATS = [
     ("WAV", "PCM_16", 16000, 60),
@@ -30,7 +25,7 @@ FORMATS = [
     ("AIFF", "PCM_16", 16000, 60),
     ("OGG", "VORBIS", 16000, 15),
     ("OGG", "OPUS", 16000, 15),
-    ("mp3", "libmp3lame", 16000, 15),
+    ("MP3", "MPEG_LAYER_III", 16000, 15),
     ("mp4", "aac", 16000, 15),
     ("webm", "libopus", 48000, 15),
 ]
@@ -177,8 +172,8 @@ REMARKS = {f"remark_{i}": "x" * 40 for i in range(20)}
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        (PCM | {"sample_count": 1600}, "promises 1600 samples and there are 800"),
-        (PCM | REMARKS | {"sample_count": 900}, "promises 900 samples"),
+        (PCM | {"sample_count": 8800}, "1.0 s of its sound are missing"),
+        (PCM | REMARKS | {"sample_count": 4800}, "0.5 s of its sound are missing"),
         (PCM | REMARKS | {"sample_coding": "pcm,embedded-shorten-v2.00"}, "shorten.*sph2pipe"),
         (PCM | REMARKS | {"sample_byte_format": "10"}, "sample_byte_format 10"),
         (PCM | {"channel_count": 2, "channels_interleaved": "FALSE"}, "not interleaved"),
@@ -190,8 +185,8 @@ def test_sphere_headers_that_the_decoders_would_pass_over(tmp_path, fields, caus
 
 
 def test_a_long_sphere_header_that_counts_both_channels(tmp_path):
-    fields = PCM | {"channel_count": 2} | REMARKS | {"sample_count": 800, "sample_coding": "pcm"}
-    assert AudioFile(sphere(tmp_path / "a.sph", fields, bytes(1600), 2048)).read().seconds == 0.05
+    fields = PCM | {"channel_count": 2} | REMARKS | {"sample_count": 16000, "sample_coding": "pcm"}
+    assert AudioFile(sphere(tmp_path / "a.sph", fields, bytes(32000), 2048)).read().seconds == 1
 
 
 def test_length_limit_applies_to_the_selected_part(tmp_path):

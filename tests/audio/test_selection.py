@@ -46,6 +46,8 @@ def test_a_file_with_that_name_wins(tmp_path):
         ("middle", "not a side"),
         ("0", "not a side"),
         ("left,right", "2 sides"),
+        ("track1,track2", "2 tracks"),
+        ("track2", "number of sound tracks is 1"),
         ("2-1", "not a range"),
         ("1-x", "not a time"),
         ("1-9", "ends at 3.00 s"),
@@ -62,10 +64,26 @@ def test_spans_are_exact_and_a_rounded_end_passes(ramp):
     np.testing.assert_array_equal(samples * 32768, np.r_[4000:8000, 20000:24000])
 
 
+@pytest.mark.parametrize(("rate", "working_rate"), [(8000, 8000), (11025, 16000)])
+def test_a_lower_rate_removes_the_band_above_it(tmp_path, rate, working_rate):
+    soundfile.write(tmp_path / "a.wav", 0.1 * np.random.default_rng(0).standard_normal(44100), 44100)
+    file = AudioFile.parse(f"a.wav#{rate}Hz", tmp_path)
+    audio = file.read()
+    assert (audio.rate, audio.seconds) == (working_rate, 1)
+    power = np.abs(np.fft.rfft(audio.resampled(16000).samples)) ** 2
+    assert power[rate // 2 + 100 :].mean() < 1e-3 * power[3000:3500].mean()
+    assert file.fingerprint() != AudioFile(file.path).fingerprint()
+
+
 @seeded
-@given(st.none() | st.integers(1, 9), st.lists(st.tuples(st.floats(0, 1e4), st.floats(0.01, 99)), max_size=4))
-def test_a_name_parses_back(side, turns):
-    file = AudioFile("call.wav", side, tuple((start, start + length) for start, length in turns))
+@given(
+    st.none() | st.integers(1, 9),
+    st.lists(st.tuples(st.floats(0, 1e4), st.floats(0.01, 99)), max_size=4),
+    st.none() | st.integers(1, 9),
+    st.none() | st.integers(1000, 48000),
+)
+def test_a_name_parses_back(side, turns, track, rate):
+    file = AudioFile("call.wav", side, tuple((start, start + length) for start, length in turns), track, rate)
     assert AudioFile.parse(file.name) == file
 
 

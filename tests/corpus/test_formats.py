@@ -89,7 +89,7 @@ def test_commands_that_only_decode(tmp_path, command, side):
     "command",
     [
         "sox a.wav -t wav - speed 0.9",
-        "sox a.wav -r 8000 -t wav -",
+        "sox a.wav -r 8000 -t wav - downsample",
         "sox -r 8000 -t raw a.raw -t wav -",
         "sox a.wav b.wav -t wav -",
         "sox a.wav -t wav - remix 1,2",

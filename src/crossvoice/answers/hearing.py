@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from os import PathLike
-from typing import Any
+from typing import IO, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crossvoice.answers.talkers import seems_two_talkers
 from crossvoice.arrays import Floats
-from crossvoice.audio.file import AudioFile
+from crossvoice.audio.file import AudioBytes, AudioFile
 from crossvoice.audio.signal import Samples, Source
 from crossvoice.errors import AudioError
 from crossvoice.features.speech import find_speech
@@ -19,9 +19,10 @@ from crossvoice.model.model import Model, Probe
 from crossvoice.runtime.parallel import one_blas_thread, parallel_map
 from crossvoice.systems.front_ends import Transcribed, observation_of
 
-# A path, which may end in `#side,start-end`; samples with their rate; or any source.
-Clip = str | PathLike[str] | tuple[NDArray[Any], int] | Source
+# A path, which may end in `#side,start-end`; a file's bytes; an open file; samples with their rate; or any source.
+Clip = str | PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | tuple[NDArray[Any], int] | Source
 Clips = Clip | Sequence[Clip]
+_BYTES = (bytes, bytearray, memoryview)
 
 
 @dataclass(frozen=True)
@@ -83,14 +84,20 @@ def source_of(clip: Clip) -> Source:
         return AudioFile.parse(str(clip))
     if _is_samples(clip) and isinstance(clip, tuple):
         return Samples(*clip)
-    if isinstance(clip, tuple) or not hasattr(clip, "fingerprint"):
-        raise AudioError(f"A {type(clip).__name__} is not a recording. Give a path, or (samples, rate).")
-    return clip
+    if isinstance(clip, _BYTES):
+        return AudioBytes(bytes(clip))
+    if hasattr(clip, "fingerprint"):
+        return cast("Source", clip)
+    if hasattr(clip, "read"):
+        return AudioBytes.from_file(cast("IO[bytes]", clip))
+    raise AudioError(
+        f"A {type(clip).__name__} is not a recording. Give a path, a file's bytes, an open file, or (samples, rate)."
+    )
 
 
 def several(clips: Clips) -> list[Clip]:
     """One clip or many, as a list that is not empty."""
-    if isinstance(clips, Sequence) and not isinstance(clips, str) and not _is_samples(clips):
+    if isinstance(clips, Sequence) and not isinstance(clips, (str, *_BYTES)) and not _is_samples(clips):
         if not clips:
             raise AudioError("There is no recording of the known speaker. Give at least one.")
         return list(clips)  # type: ignore[arg-type]

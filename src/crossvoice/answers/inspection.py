@@ -1,6 +1,6 @@
 """A recording explained: its format, its sides, and what a model hears in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crossvoice.answers.hearing import hear
@@ -34,7 +34,7 @@ def inspect_recording(path: Path | str, *, model: ModelOrPath = None) -> Inspect
     file, loaded = AudioFile.parse(str(path)), model_of(model)
     description = file.describe()
     numbers = range(1, description.channels + 1) if description.channels > 1 and file.side is None else ()
-    selections = [file, *(AudioFile(file.path, side, file.spans) for side in numbers)]
+    selections = [file, *(replace(file, side=side) for side in numbers)]
     return Inspection(description, tuple(_finding(loaded, each) for each in selections))
 
 

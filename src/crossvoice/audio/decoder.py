@@ -1,23 +1,34 @@
 """What the decoding libraries have in common."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Protocol
 
 from crossvoice.arrays import Floats
 
 MAX_DECODED_SAMPLES = 2_500_000_000  # over all channels; 6 hours of stereo at 48 kHz are 2.1 billion
 MIN_RATE, MAX_RATE = 1_000, 1_000_000  # Hz; beyond these, resampling a small file could fill the memory
+MISSING_SECONDS = 0.3  # codec delay and padding make a stated length this inexact
+MISSING_SHARE = 0.01
 
 
 class DecodingError(Exception):
     """The cause and remedy of a failure, to be put after the file's name."""
 
 
+class NoSamplesError(DecodingError):
+    def __init__(self) -> None:
+        super().__init__("it holds no samples. Give a recording with a few seconds of speech.")
+
+
 def truncated(detail: str) -> DecodingError:
     return DecodingError(f"it is truncated or damaged ({detail}). Copy or export it again.")
+
+
+def check_missing(seconds: float, stated: float) -> None:
+    """Refuse a file that has lost a real share of the seconds that it should hold."""
+    if seconds > max(MISSING_SECONDS, MISSING_SHARE * stated):
+        raise truncated(f"{seconds:.1f} s of its sound are missing")
 
 
 def check_samples(samples: float) -> None:
@@ -42,6 +53,7 @@ class Header:
     rate: int  # Hz
     channels: int
     frames: int | None  # None where the file does not say
+    tracks: tuple[int, ...] = (1,)  # the sound tracks that can be decoded, counted from 1
 
 
 class Decoder(Protocol):
@@ -55,11 +67,6 @@ class Decoder(Protocol):
         """About how many frames there are, without decoding them. Counting may stop past `enough`."""
 
     def close(self) -> None: ...
-
-
-def nameless(path: Path) -> int:
-    """A descriptor to read. Given a name, both libraries may trust the extension over the content."""
-    return os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
 
 
 def cut(blocks: Iterable[Floats], start: int, stop: int | None) -> Iterator[Floats]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from crossvoice.arrays import Floats
-from crossvoice.audio.sides import only_voice
+from crossvoice.audio.sides import levels_of, only_voice
 from crossvoice.errors import AudioError
 
 BLOCK_FRAMES = 1 << 20
@@ -32,12 +32,16 @@ def to_mono(
     """
     if side is not None and side > channels:
         raise AudioError(f"{name} has no side {side}: its number of channels is {channels}. Choose another.")
-    channel = 0 if channels == 1 else side - 1 if side else only_voice(_checked(blocks(), rate, name), rate)
+    channel = 0 if channels == 1 else side - 1 if side else only_voice(levels(blocks(), rate, name))
     if channel is None:
         raise AudioError(f"{name} has different talkers on its {channels} channels. {remedy}")
     pieces = _checked((np.ascontiguousarray(block[:, channel]) for block in blocks()), rate, name)
     kept = list(pieces if rate == working_rate(rate) else _resampled(pieces, rate))
     return kept[0] if len(kept) == 1 else np.concatenate(kept)
+
+
+def levels(blocks: Iterable[Floats], rate: int, name: str) -> Floats:
+    return levels_of(_checked(blocks, rate, name), rate)
 
 
 def _checked(blocks: Iterable[Floats], rate: int, name: str) -> Iterator[Floats]:

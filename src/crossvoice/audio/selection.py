@@ -1,6 +1,7 @@
-"""How a side of a call and ranges of time are written."""
+"""How a side of a call, ranges of time, a sound track and a rate are written."""
 
 import re
+from typing import NamedTuple
 
 from crossvoice.errors import AudioError
 
@@ -8,6 +9,26 @@ Span = tuple[float, float | None]  # start and end in seconds; None is the end o
 
 _SIDE_NAMES = {"left": 1, "l": 1, "a": 1, "right": 2, "r": 2, "b": 2}
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)", re.IGNORECASE)
+_TRACK = re.compile(r"track ?([1-9]\d{0,3})")
+_RATE = re.compile(r"([1-9]\d{3,5}) ?hz")
+
+
+class Selection(NamedTuple):
+    """What is read of a file. As a string, it is what follows the file's name, from `#` on."""
+
+    side: int | None = None  # the channel, counted from 1
+    spans: tuple[Span, ...] = ()  # joined in order of time; none means all
+    track: int | None = None  # the sound track, counted from 1
+    rate: int | None = None  # Hz; sound at a higher rate is brought down to it
+
+    def __str__(self) -> str:
+        parts = [
+            self.track and f"track{self.track}",
+            self.side and {1: "left", 2: "right"}.get(self.side, str(self.side)),
+            *("-".join(map(format_time, span)) for span in self.spans),
+            self.rate and f"{self.rate}Hz",
+        ]
+        return "#" + ",".join(part for part in parts if part) if any(parts) else ""
 
 
 def parse_side(side: str | int) -> int:
@@ -33,21 +54,26 @@ def parse_span(start: str, end: str) -> Span:
     return parse_time(start) if start.strip() else 0.0, parse_time(end) if end.strip() else None
 
 
-def parse_selection(text: str) -> tuple[int | None, tuple[Span, ...]]:
-    """The side and the spans in `right,12-40.5,1:05-1:30`."""
-    parts = text.split(",")
-    sides = [parse_side(part) for part in parts if "-" not in part]
-    if len(sides) > 1:
-        raise AudioError(f"{text!r} names {len(sides)} sides. Name one, and write times as ranges: 12-40.5.")
-    spans = tuple(parse_span(*part.split("-", 1)) for part in parts if "-" in part)
-    return sides[0] if sides else None, spans
+def parse_selection(text: str) -> Selection:
+    """Read `track2,right,12-40.5,1:05-1:30,8000Hz`, or any of its parts."""
+    sides, spans, tracks, rates = [], [], [], []
+    for part in text.split(","):
+        if "-" in part:
+            spans.append(parse_span(*part.split("-", 1)))
+        elif match := _TRACK.fullmatch(part.strip().lower()):
+            tracks.append(int(match[1]))
+        elif match := _RATE.fullmatch(part.strip().lower()):
+            rates.append(int(match[1]))
+        else:
+            sides.append(parse_side(part))
+    for kind, named in {"sides": sides, "tracks": tracks, "rates": rates}.items():
+        if len(named) > 1:
+            raise AudioError(f"{text!r} names {len(named)} {kind}. Name one, and write times as ranges: 12-40.5.")
+    return Selection(min(sides, default=None), tuple(spans), min(tracks, default=None), min(rates, default=None))
 
 
 def format_selection(side: int | None, spans: tuple[Span, ...]) -> str:
-    """What follows the name of a file, from `#` on, to select this part of it."""
-    parts = [] if side is None else [{1: "left", 2: "right"}.get(side, str(side))]
-    parts += ["-".join(map(format_time, span)) for span in spans]
-    return "#" + ",".join(parts) if parts else ""
+    return str(Selection(side, spans))
 
 
 def format_time(seconds: float | None) -> str:

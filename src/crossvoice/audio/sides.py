@@ -21,9 +21,8 @@ MIN_TALK_FRAMES = 6  # more than a click
 MIN_TALK_SHARE = 0.04
 
 
-def only_voice(blocks: Iterable[Floats], rate: int) -> int | None:
-    """The channel of blocks [n, channels] that best holds the one voice, or None if talkers differ."""
-    levels = _levels(blocks, max(1, round(FRAME_SECONDS * rate)))
+def only_voice(levels: Floats) -> int | None:
+    """The channel that best holds the one voice, or None if talkers differ."""
     if levels.shape[1] < MIN_TALK_FRAMES:
         return int(levels.sum(axis=1).argmax())
     talking = [channel for channel, level in enumerate(levels) if _active(level).sum() >= MIN_TALK_FRAMES]
@@ -34,9 +33,9 @@ def only_voice(blocks: Iterable[Floats], rate: int) -> int | None:
     return best
 
 
-def _levels(blocks: Iterable[Floats], width: int) -> Floats:
-    """Frame powers in dB, [channels, frames]."""
-    powers = []
+def levels_of(blocks: Iterable[Floats], rate: int) -> Floats:
+    """The frame powers of blocks [n, channels] in dB, as [channels, frames]."""
+    width, powers = max(1, round(FRAME_SECONDS * rate)), []
     rest: Floats | None = None
     for block in blocks:
         samples = np.ascontiguousarray(block.T) if rest is None else np.hstack([rest, block.T])

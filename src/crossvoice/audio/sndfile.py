@@ -1,35 +1,36 @@
 """Decoding with libsndfile: WAV, FLAC, Ogg, SPHERE, AIFF and their like."""
 
+import io
+import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from crossvoice.arrays import Floats
 from crossvoice.audio import sphere
-from crossvoice.audio.decoder import Header, cut, nameless, truncated
+from crossvoice.audio.content import Content
+from crossvoice.audio.decoder import Header, check_missing, cut
 from crossvoice.audio.mono import BLOCK_FRAMES
 
 # libsndfile reads what there is of a truncated file, and tells of the rest only in its log.
 _SHORT_DATA = re.compile(r"^ *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
-_CUT_OGG_PAGE = re.compile(r"lacks an end-of-stream bit\.\nOgg ?: Junk after")
 _PLACEHOLDER_BYTES = 0x7F000000  # writers to a pipe cannot know the size, and put 2 or 4 GiB
 _UNKNOWN_FRAMES = 2**62
 
 
 class SndfileDecoder:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, content: Content) -> None:
+        self._content = content
         self._file = file = self._open()
         self.header = Header(file.format, file.subtype, file.samplerate, file.channels, file.frames)
 
     @classmethod
-    def attempt(cls, path: Path) -> "SndfileDecoder | None":
+    def attempt(cls, content: Content) -> "SndfileDecoder | None":
         """A decoder, if libsndfile can be trusted with this file."""
         try:
-            decoder = cls(path)
+            decoder = cls(content)
         except soundfile.LibsndfileError:
             return None
         # It stops at its own idea of the length, which for an MP3 may be a guess that is too short.
@@ -42,25 +43,40 @@ class SndfileDecoder:
         self._check_complete()
         stop = self._file.frames if stop is None else min(stop, self._file.frames)
         try:
-            if not self._file.seekable():  # GSM and G.72x
-                self._file.close()
-                self._file = self._open()
-                yield from cut(self._next(stop), start, stop)
-            elif start < stop:
-                if start != self._file.tell():
-                    self._file.seek(start)
-                yield from self._next(stop - start)
-        except soundfile.LibsndfileError as error:
-            raise truncated(error.error_string.removeprefix("Error : ").rstrip(".")) from error
+            for block in self._between(start, stop):
+                start += len(block)
+                yield block
+        except soundfile.LibsndfileError:
+            from crossvoice.audio.ffmpeg import FfmpegDecoder
+
+            # libsndfile gives up at the first damaged frame, and FFmpeg plays on.
+            yield from FfmpegDecoder(self._content, like=self.header).blocks(start, stop)
 
     def count_frames(self, enough: int) -> int:
         return int(self._file.frames)
 
     def close(self) -> None:
         self._file.close()
+        self._raw.close()
 
     def _open(self) -> soundfile.SoundFile:
-        return soundfile.SoundFile(nameless(self._path))
+        self._raw = raw = self._content.open()
+        try:
+            # A descriptor is read faster. libsndfile closes it when it fails, whatever it is told.
+            return soundfile.SoundFile(os.dup(raw.fileno()) if isinstance(raw, io.FileIO) else raw)
+        except soundfile.LibsndfileError:
+            raw.close()
+            raise
+
+    def _between(self, start: int, stop: int) -> Iterator[Floats]:
+        if not self._file.seekable():  # GSM and G.72x
+            self.close()
+            self._file = self._open()
+            yield from cut(self._next(stop), start, stop)
+        elif start < stop:
+            if start != self._file.tell():
+                self._file.seek(start)
+            yield from self._next(stop - start)
 
     def _next(self, frames: int) -> Iterator[Floats]:
         # For 16-bit PCM, NumPy's conversion to float is faster than libsndfile's.
@@ -68,19 +84,18 @@ class SndfileDecoder:
         while frames > 0:
             block = self._file.read(min(frames, BLOCK_FRAMES // self.header.channels), dtype, always_2d=True)
             if len(block) == 0:
-                raise truncated(f"the last {frames / self.header.rate:.1f} s are missing")
+                check_missing(frames / self.header.rate, self._file.frames / self.header.rate)
+                return
             frames -= len(block)
             yield block * np.float32(2**-15) if dtype == "int16" else block
 
     def _check_complete(self) -> None:
-        log = self._file.extra_info
-        if (sizes := _SHORT_DATA.search(log)) and int(sizes[2]) + 1 < int(sizes[1]) < _PLACEHOLDER_BYTES:
-            raise truncated(f"its header promises {sizes[1]} bytes and there are {sizes[2]}")
-        if _CUT_OGG_PAGE.search(log):
-            raise truncated("it stops in the middle of an Ogg page")
+        stated = frames = self._file.frames
+        if (sizes := _SHORT_DATA.search(self._file.extra_info)) and int(sizes[1]) < _PLACEHOLDER_BYTES:
+            stated = frames * int(sizes[1]) / max(1, int(sizes[2]))
         if self.header.format == "NIST":
-            sphere.check_heeded(self._path, self.header.channels, whole_header=False)
-            stated, frames = sphere.stated_frames(self._path), self._file.frames
+            sphere.check_heeded(self._content, self.header.channels, whole_header=False)
             # Some writers count the samples of all channels.
-            if stated > frames and stated != self.header.channels * frames:
-                raise truncated(f"its header promises {stated} samples and there are {frames}")
+            if (count := sphere.stated_frames(self._content)) != self.header.channels * frames:
+                stated = count
+        check_missing((stated - frames) / self.header.rate, stated / self.header.rate)

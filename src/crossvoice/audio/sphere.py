@@ -1,8 +1,8 @@
 """The header of NIST SPHERE, where it says more than the decoding libraries heed."""
 
 import re
-from pathlib import Path
 
+from crossvoice.audio.content import Content
 from crossvoice.audio.decoder import DecodingError
 
 _START = re.compile(rb"NIST_1A\n *(\d{1,7})\n")
@@ -11,15 +11,15 @@ _HEEDED_BYTES = 1024  # libsndfile looks no further, though a header may be long
 _ASSUMED = {b"sample_coding": b"pcm", b"sample_byte_format": b"01"}
 
 
-def stated_frames(path: Path) -> int:
+def stated_frames(content: Content) -> int:
     """The header's `sample_count`, or 0."""
-    count = _fields(_header(path)).get(b"sample_count", b"")
+    count = _fields(_header(content)).get(b"sample_count", b"")
     return int(count[:18]) if count.isdigit() else 0
 
 
-def check_heeded(path: Path, channels: int, *, whole_header: bool) -> None:
+def check_heeded(content: Content, channels: int, *, whole_header: bool) -> None:
     """Refuse a file that a decoder would turn into noise, having passed over a field."""
-    header = _header(path)
+    header = _header(content)
     fields = _fields(header)
     if channels > 1 and fields.get(b"channels_interleaved") == b"FALSE":
         raise DecodingError("its SPHERE channels are not interleaved. Convert it to WAV with NIST's tools.")
@@ -32,11 +32,9 @@ def check_heeded(path: Path, channels: int, *, whole_header: bool) -> None:
             )
 
 
-def _header(path: Path) -> bytes:
-    with path.open("rb") as file:
-        start = file.read(_HEEDED_BYTES)
-        size = int(match[1]) if (match := _START.match(start)) else 0
-        return (start + file.read(max(0, size - len(start)))).partition(b"end_head")[0]
+def _header(content: Content) -> bytes:
+    size = int(match[1]) if (match := _START.match(content.read(0, _HEEDED_BYTES))) else 0
+    return content.read(0, max(size, _HEEDED_BYTES)).partition(b"end_head")[0]
 
 
 def _fields(header: bytes) -> dict[bytes, bytes]:

@@ -6,12 +6,14 @@ import shlex
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from crossvoice.audio.file import AudioFile
 from crossvoice.errors import CrossvoiceError
 
 _PATH = r"(?P<path>[^-\0][^\0]*|-)"
-_RATE = r"(?:16000|16k|22050|24000|32000|44100|48000)"  # these keep all of the band that is analysed
+_RATE = r"(?:[1-9]\d{3,5}|[1-9]\d{0,2}(?:\.\d{1,3})?k)"
+_FULL_BAND_RATE = 16000  # it keeps all of the band that is analysed
 _SPH2PIPE = r"(?:-f ?(?:wav|rif|sph)|-[pua]|-c ?(?P<{}>[12]))"
 _STANDARD_INPUT = ("-", "pipe:", "pipe:0")
 _LONGEST_COMMAND = 10_000
@@ -22,20 +24,21 @@ def _form(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern.replace(" ", r"\x00"))
 
 
-# For each program, the command lines that only decode, and perhaps pick a side.
+# For each program, the command lines that only decode, and perhaps pick a side or a track, or resample.
 _FORMS = {
     "cat": _form(_PATH),
     "sph2pipe": _form(rf"(?:{_SPH2PIPE.format('side')} )*{_PATH}(?: {_SPH2PIPE.format('late_side')})*"),
     "flac": _form(rf"(?:(?:-[cdsf]+|--decode|--stdout|--silent|--totally-silent) )+{_PATH}(?: -[cds]+)*"),
     "sox": _form(
         rf"(?:(?:-[qDR]|-V\d?|-t ?(?:wav|flac|sph|mp3|ogg)) )*{_PATH}"
-        rf"(?: (?:-t ?wav|-b ?(?:16|24|32)|-e ?signed(?:-integer)?|-c ?1|-r ?{_RATE}))* -"
-        rf"(?: remix (?P<side>[1-9]\d?)| rate(?: -[hv])? {_RATE}| channels 1)*"
+        rf"(?: (?:-t ?wav|-b ?(?:16|24|32)|-e ?signed(?:-integer)?|-c ?1|(?:-r ?|--rate[ =])(?P<rate>{_RATE})))* -"
+        rf"(?: remix (?P<side>[1-9]\d?)| rate(?: -[lmhv])? (?P<effect_rate>{_RATE})| channels 1| dither)*"
     ),
     "ffmpeg": _form(
         rf"(?:(?:-(?:v|loglevel|threads) \w+|-nostdin|-hide_banner|-y) )*-i {_PATH}"
-        rf"(?: (?:-(?:v|loglevel|threads) \w+|-vn|-f wav|-ac 1|-ar {_RATE}|-ab \w+|-(?:acodec|c:a) pcm_s16le"
-        r"|-map_channel 0\.0\.(?P<index>\d)|-af pan=(?:mono|1c)\|c0=c(?P<pan>\d)))* (?:-|pipe:1?)"
+        rf"(?: (?:-(?:v|loglevel|threads) \w+|-vn|-f wav|-ac 1|-ar (?P<rate>{_RATE})|-ab \w+|-(?:acodec|c:a) pcm_s16le"
+        r"|-map 0:a:(?P<track>\d)|-map_channel 0\.0\.(?P<index>\d)|-af pan=(?:mono|1c)\|c0=c(?P<pan>\d)))*"
+        r" (?:-|pipe:1?)"
     ),
 }
 _QUOTED = re.compile(r"'[^']*'|\"[^\"$`]*\"")
@@ -43,17 +46,29 @@ _SHELL_SYNTAX = re.compile(r"[&;<>$`*?()]")
 _QUIET = re.compile(r"\s2>\s*/dev/null")
 
 
+class _Input(NamedTuple):
+    """What one program of a pipe reads."""
+
+    path: str
+    side: int | None
+    track: int | None
+    rate: int  # the lowest that the sound passes through
+
+
 def audio_of_command(command: str, folder: Path) -> AudioFile:
-    """The file and side that a decoding command, or a pipe of them, would read."""
+    """The file, side, track and rate that a decoding command, or a pipe of them, would read."""
     command = _QUIET.sub("", command)
     stages = _stages(command)
     if len(command) > _LONGEST_COMMAND or _SHELL_SYNTAX.search(_QUOTED.sub("", command)):
         raise _refusal(stages[0])
-    (path, *inputs), sides = zip(*map(_input_and_side, stages), strict=True)
+    first, *later = map(_as_read_by, stages)
     # Once a stage has mixed the channels, a later one cannot pick a side of the file.
-    if path in _STANDARD_INPUT or any(each not in _STANDARD_INPUT for each in inputs) or any(sides[1:]):
+    if first.path in _STANDARD_INPUT or any(each.path not in _STANDARD_INPUT or each.side for each in later):
         raise _refusal(stages[-1])
-    return AudioFile(find_file(path, folder), sides[0])
+    rate = min(each.rate for each in (first, *later))
+    return AudioFile(
+        find_file(first.path, folder), first.side, track=first.track, rate=rate if rate < _FULL_BAND_RATE else None
+    )
 
 
 def find_file(name: str, folder: Path) -> Path:
@@ -72,18 +87,25 @@ def _stages(command: str) -> list[list[str]]:
     raise CrossvoiceError("The command is empty or has an open quote. Give the path of the audio.")
 
 
-def _input_and_side(words: list[str]) -> tuple[str, int | None]:
+def _as_read_by(words: list[str]) -> _Input:
     form = _FORMS.get(PurePath(words[0]).name)
     match = form and form.fullmatch("\0".join(words[1:]))
-    if not match or words.count("remix") > 1:
+    if not match or any(words.count(word) > 1 for word in ("remix", "rate", "-map")):
         raise _refusal(words)
     groups = match.groupdict()
     index, side = groups.get("index") or groups.get("pan"), groups.get("late_side") or groups.get("side")
-    return match["path"], int(index) + 1 if index else int(side) if side else None
+    track = groups.get("track")
+    rates = [round(float(text.replace("k", "e3"))) for name in ("rate", "effect_rate") if (text := groups.get(name))]
+    return _Input(
+        match["path"],
+        int(index) + 1 if index else int(side) if side else None,
+        int(track) + 1 if track else None,
+        min(rates, default=_FULL_BAND_RATE),
+    )
 
 
 def _refusal(words: list[str]) -> CrossvoiceError:
     return CrossvoiceError(
-        f"This {PurePath(words[0]).name} command does more than decode a file or pick a side, and "
+        f"This {PurePath(words[0]).name} command does more than decode a file, pick a side or resample, and "
         "commands are never run. Run it yourself, and list the audio file that it writes."
     )

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from crossvoice.audio.file import AudioFile
@@ -72,7 +73,7 @@ def _segment(fields: list[str], files: dict[str, AudioFile]) -> AudioFile:
         raise CrossvoiceError(f"wav.scp has no recording {recording!r}. Add it, or remove this segment.")
     file = files[recording]
     span = parse_span(start, "" if re.fullmatch(r"-1(\.0*)?", end) else end)
-    return AudioFile(file.path, file.side or (int(channel[0]) + 1 if channel else None), (span,))
+    return replace(file, side=file.side or (int(channel[0]) + 1 if channel else None), spans=(span,))
 
 
 def _entries(path: Path) -> dict[str, tuple[Line, str]]:

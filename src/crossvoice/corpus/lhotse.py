@@ -170,7 +170,7 @@ def _part(whole: _Recording, channel: int | list[int], start: float, end: float,
     else:
         raise CrossvoiceError(f"Its audio is of type {source.type!r}, which is not fetched. Save it as a file.")
     side = file.side if set(source.channels) <= set(channels) else source.channels.index(channels[0]) + 1
-    return AudioFile(file.path, side, ((start, None if abs(end - whole.duration) < _ROUNDING_SECONDS else end),))
+    return replace(file, side=side, spans=((start, None if abs(end - whole.duration) < _ROUNDING_SECONDS else end),))
 
 
 def _keeps_band(transform: dict[str, Any]) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crossvoice.audio.file import AudioFile
+from crossvoice.audio.selection import parse_side
 from crossvoice.audio.signal import Audio, Source
 from crossvoice.corpus.aliases import alias_key, aliases
 from crossvoice.corpus.names import normal_name
@@ -168,5 +169,5 @@ def _on_side(id: str, matches: list[Recording]) -> list[Recording]:
     file = recording.source
     _, mark, side = id.rpartition("#")
     if mark and side in ("a", "b") and isinstance(file, AudioFile) and file.side is None:
-        return [replace(recording, id=id, source=AudioFile(file.path, side, file.spans))]
+        return [replace(recording, id=id, source=replace(file, side=parse_side(side)))]
     return matches

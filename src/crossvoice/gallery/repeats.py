@@ -1,6 +1,7 @@
 """Whether a recording is one that a speaker was enrolled from. A gallery keeps neither paths nor sound."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -27,7 +28,7 @@ def _wholes(source: Source) -> list[Source]:
     """The source, and for a file the ways to select it without times."""
     if not isinstance(source, AudioFile):
         return [source]
-    return [source, *(AudioFile(source.path, side) for side in (None, 1, 2, source.side))]
+    return [source, *(replace(source, side=side, spans=()) for side in (None, 1, 2, source.side))]
 
 
 def _same_sound(one: Probe, other: Probe) -> bool:

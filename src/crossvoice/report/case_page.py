@@ -10,7 +10,6 @@ from crossvoice.answers.comparison import Case
 from crossvoice.answers.hearing import Heard
 from crossvoice.arrays import Bools, Floats
 from crossvoice.audio.file import AudioFile
-from crossvoice.audio.selection import format_selection
 from crossvoice.report.answers import ratio_in_words
 from crossvoice.report.page import write_page
 from crossvoice.report.plots import Estimate, tippett_plot
@@ -71,7 +70,7 @@ def _recording(role: str, heard: Heard) -> dict[str, object]:
     return {
         "role": role,
         # The folder is left out: a report travels, and the examiner's paths are no part of the case.
-        "name": file.path.name + format_selection(file.side, file.spans) if file else Path(source.name).name,
+        "name": f"{file.path.name}{file.selection}" if file else Path(source.name).name,
         "file": file and file.describe(),
         "fingerprint": source.fingerprint(),
         "selected": bool(file and file.spans),

@@ -1,0 +1,36 @@
+"""Which decoder reads a file: libsndfile, which is the faster, where it reads all of it, and otherwise FFmpeg."""
+
+from functools import lru_cache
+from itertools import pairwise
+
+from crossvoice.audio import joins, ogg
+from crossvoice.audio.content import Content
+from crossvoice.audio.decoder import Decoder, DecodingError, Header
+from crossvoice.audio.sndfile import SndfileDecoder
+
+
+def open_decoder(content: Content, track: int | None = None, like: Header | None = None) -> Decoder:
+    """With `like`, the sound comes at its rate and with its channels."""
+    if content.size == 0:
+        raise DecodingError("the file is empty. Copy or export it again.")
+    parts, plain = _remembered_survey(content) if content.is_file else _survey(content)
+    if len(parts) > 1:
+        return joins.JoinedDecoder(parts, lambda part, first: open_decoder(part, track, first))
+    if plain and track in (None, 1) and (decoder := SndfileDecoder.attempt(content)):
+        if like is None or (like.rate, like.channels) == (decoder.header.rate, decoder.header.channels):
+            return decoder
+        decoder.close()
+    from crossvoice.audio.ffmpeg import FfmpegDecoder
+
+    return FfmpegDecoder(content, track, like)
+
+
+def _survey(content: Content) -> tuple[list[Content], bool]:
+    """The files that were joined to make it, and whether libsndfile may try it."""
+    if content.read(0, 4) != b"OggS":
+        return [content.part(*each) for each in joins.split(content)], not joins.is_mp3(content)
+    starts, plain = ogg.survey(content)
+    return [content.part(*each) for each in pairwise([0, *starts, content.size])], plain
+
+
+_remembered_survey = lru_cache(maxsize=256)(_survey)  # the many segments of a file all ask
