@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from audio.encoding import encode, mux, ogg_pages, snr_db, with_ogg_flags
 
+from crossvoice.audio import playback
 from crossvoice.audio.file import AudioBytes, AudioFile
 from crossvoice.errors import AudioError
 
@@ -33,6 +34,14 @@ def test_a_wav_whose_sizes_are_a_little_too_large(coded, fields, excess):
     np.testing.assert_array_equal(heard(flawed), heard(clean))
 
 
+def test_a_wav_is_not_judged_by_the_start_that_a_stale_header_counts(coded):
+    clean = coded("WAV", "PCM_16")
+    with pytest.raises(AudioError, match="96,000 bytes follow the end"):
+        heard(clean + clean[44:])
+    for tail in bytes(99999), b"ID3\3" + clean[44:], b"LIST" + clean[44:], b"\xff" * 99:
+        np.testing.assert_array_equal(heard(clean + tail), heard(clean))
+
+
 @pytest.mark.parametrize(("container", "codec"), [("WAV", "PCM_16"), ("FLAC", "PCM_16"), ("mp3", "libmp3lame")])
 def test_truncation_is_judged_by_the_sound_that_is_missing(coded, container, codec):
     clean = coded(container, codec, 6)
@@ -44,7 +53,9 @@ def test_truncation_is_judged_by_the_sound_that_is_missing(coded, container, cod
 def test_a_damaged_flac_frame_becomes_silence_in_its_place(coded):
     flawed = bytearray(clean := coded("FLAC", "PCM_16", 6))
     flawed[len(clean) // 2 : len(clean) // 2 + 20] = bytes(20)
-    assert np.mean(heard(flawed) != heard(clean)) < 0.05
+    (changed,) = np.nonzero(heard(flawed) != heard(clean))
+    assert 0 < changed[0] <= 48000 < changed[-1] + 4096 < 64000
+    assert not heard(flawed)[changed].any()
 
 
 @pytest.mark.parametrize("flags", [(4, 4), (0, 0)], ids=["two ends", "no end"])
@@ -52,6 +63,14 @@ def test_a_voice_note_with_odd_end_flags(coded, flags):
     *pages, before, last = ogg_pages(clean := coded("ogg", "libopus"))
     flawed = heard(b"".join([*pages, *map(with_ogg_flags, (before, last), flags)]))
     assert len(flawed) == pytest.approx(48000, abs=320)
+    assert snr_db(flawed, heard(clean)) > 20
+
+
+def test_a_voice_note_that_ends_again_with_an_empty_packet(coded):
+    *pages, last = ogg_pages(clean := coded("ogg", "libopus"))
+    empty = with_ogg_flags(last[:18] + struct.pack("<I", len(pages) + 1) + bytes(4) + b"\1\0", 4)
+    flawed = heard(clean + empty)
+    assert len(flawed) == 48000
     assert snr_db(flawed, heard(clean)) > 20
 
 
@@ -100,6 +119,16 @@ def test_times_after_a_mute_are_a_players(tmp_path, talker, container):
         assert max(snr_db(after[lag:], expected) for lag in range(32)) > 15  # WebM counts in milliseconds
 
 
+@pytest.mark.parametrize("codec", ["flac", "aac", "libopus"])
+@pytest.mark.parametrize("channels", [1, 2])
+def test_a_mute_is_silent_whatever_the_samples_are_stored_as(tmp_path, talker, codec, channels):
+    sound = np.tile(talker(0)[:, None], channels).squeeze()
+    path = mux(tmp_path / "a", "matroska", sound, codec=codec, retimed=lambda _, time: time + 2 * (time > 1))
+    audio = AudioFile(path).read()
+    assert audio.seconds == pytest.approx(5, abs=0.15)
+    assert not audio.between(1.3, 2.9).samples.any()
+
+
 @pytest.mark.parametrize("codec", ["OPUS", "VORBIS"])
 def test_ogg_pages_that_were_never_received_are_a_mute(coded, codec):
     pages = ogg_pages(clean := coded("OGG", codec, 12))
@@ -117,3 +146,12 @@ def test_an_absurd_timestamp_is_refused_before_any_silence_is_made(tmp_path, tal
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 10e6
+
+
+def test_holes_are_limited_in_all(tmp_path, talker, monkeypatch):
+    monkeypatch.setattr(playback, "_MAX_HOLE_SECONDS", 60)
+    path = mux(tmp_path / "a", "webm", talker(0, 2.5), retimed=lambda _, time: time + 50 * int(time))
+    with pytest.raises(AudioError, match="jump by 50 s, past the limit"):
+        AudioFile(path).read()
+    monkeypatch.setattr(playback, "_MAX_HOLE_SECONDS", 90)
+    assert AudioFile(path).read().seconds == pytest.approx(102.5, abs=0.02)

@@ -15,8 +15,8 @@ KINDS = [
     ("WAV", "PCM_16"),
     ("WAV", "PCM_24"),
     ("AIFF", "PCM_16"),
+    ("CAF", "PCM_16"),
     ("FLAC", "PCM_16"),
-    ("NIST", "ULAW"),
     ("OGG", "OPUS"),
     ("OGG", "VORBIS"),
     ("mp3", "libmp3lame"),
@@ -71,6 +71,12 @@ def test_a_later_part_may_have_another_rate_and_channels(tmp_path, talker, conta
     lag = np.correlate(audio.samples[16000:36000], voice[:16000]).argmax()
     second = audio.samples[16000 + lag :][:30000]
     assert snr_db(second * voice[:30000].std() / second.std(), voice[:30000]) > 10
+
+
+def test_a_part_is_not_spread_over_many_channels(tmp_path):
+    parts = [encode(tmp_path / "a", np.zeros((99, each)), 8000, "WAV", "PCM_16").read_bytes() for each in (99, 1)]
+    with pytest.raises(AudioError, match="channel count changes"):
+        AudioFile(joined(tmp_path, *parts)).read()
 
 
 def test_a_truncated_part_is_named(tmp_path, talker):

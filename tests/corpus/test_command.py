@@ -5,6 +5,8 @@ import pytest
 from crossvoice.audio.file import AudioFile
 from crossvoice.corpus.command import audio_of_command
 from crossvoice.corpus.read import read_corpus
+from crossvoice.corpus.recording import Corpus, Recording
+from crossvoice.corpus.table import write_corpus_table
 
 
 @pytest.mark.parametrize(
@@ -27,3 +29,9 @@ def test_segments_keep_the_rate_and_track_of_their_pipe(tmp_path):
     (tmp_path / "wav.scp").write_text("r ffmpeg -i /a -map 0:a:1 -ar 8000 -f wav - |\n")
     (tmp_path / "segments").write_text("u r 1 2\n")
     assert [each.source for each in read_corpus(tmp_path)] == [AudioFile.parse("/a#track2,1-2,8000Hz")]
+
+
+def test_a_written_table_keeps_the_rate_and_track(tmp_path):
+    source = AudioFile.parse("a#track2,right,1-2,8000Hz", tmp_path)
+    write_corpus_table(tmp_path / "corpus.csv", Corpus("one", (Recording("u", source),)))
+    assert [each.source for each in read_corpus(tmp_path / "corpus.csv")] == [source]

@@ -15,38 +15,22 @@ _SIGNATURES = {
     rb"RIFF....WAVE": 0,
     rb"FORM....AIF[FC]": 0,
     rb'fLaC[\0\x80]\0\0"': 0,
-    rb"NIST_1A\n": 0,
+    rb"caff\0\x01\0\0desc": 0,
+    rb"0&\xb2u\x8ef\xcf\x11": 0,  # WMA
     rb"#!AMR(?:-WB)?\n": 0,
     rb"\x1aE\xdf\xa3.{1,8}B\x86": 0,  # WebM
     rb"ftyp(?<=\0\0\0.ftyp)": 4,  # M4A
 }
-_MP3_FRAME = re.compile(rb"\xff[\xe2-\xe7\xf2-\xf7\xfa-\xff]")
-_ID3 = rb"ID3[\2-\4]\0[\0\x10\x40\x80][\0-\x7f]{4}(?!PRIV)"  # a live stream's PRIV tags interrupt nothing
-_LEAST_MP3_BYTES = 256  # more than the tags and padding that are left between two ID3 tags
-
-
-def is_mp3(content: Content) -> bool:
-    head = content.read(0, 3)
-    return head == b"ID3" or bool(_MP3_FRAME.match(head))
 
 
 def split(content: Content) -> list[tuple[int, int]]:
-    """Where each of the files starts and stops."""
-    if is_mp3(content):
-        tags = list(content.find(_ID3))
-        starts = [0, *(tag + _tag_size(content.read(tag, 10)) for tag in tags)]
-        parts = [(a, b) for a, b in zip(starts, [*tags, content.size], strict=True) if b - a > _LEAST_MP3_BYTES]
-        return parts if all(_MP3_FRAME.match(content.read(start, 2)) for start, _ in parts) else []
+    """Where each of the files starts and stops, if they begin with a signature."""
     head = content.read(0, 32)
     if not (head.startswith(b"RIFF") and 8 + int.from_bytes(head[4:8], "little") == content.size):
         for signature, lead in _SIGNATURES.items():
             if re.compile(signature, re.DOTALL).match(head, lead):
                 return list(pairwise([*(start - lead for start in content.find(signature)), content.size]))
     return []
-
-
-def _tag_size(header: bytes) -> int:
-    return len(header) + sum(byte << 7 * place for place, byte in enumerate(reversed(header[6:])))
 
 
 class JoinedDecoder:

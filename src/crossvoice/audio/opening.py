@@ -3,7 +3,7 @@
 from functools import lru_cache
 from itertools import pairwise
 
-from crossvoice.audio import joins, ogg
+from crossvoice.audio import joins, mp3, ogg
 from crossvoice.audio.content import Content
 from crossvoice.audio.decoder import Decoder, DecodingError, Header
 from crossvoice.audio.sndfile import SndfileDecoder
@@ -27,10 +27,14 @@ def open_decoder(content: Content, track: int | None = None, like: Header | None
 
 def _survey(content: Content) -> tuple[list[Content], bool]:
     """The files that were joined to make it, and whether libsndfile may try it."""
-    if content.read(0, 4) != b"OggS":
-        return [content.part(*each) for each in joins.split(content)], not joins.is_mp3(content)
-    starts, plain = ogg.survey(content)
-    return [content.part(*each) for each in pairwise([0, *starts, content.size])], plain
+    if content.read(0, 4) == b"OggS":
+        starts, plain = ogg.survey(content)
+        parts = list(pairwise([0, *starts, content.size]))
+    elif mp3.seems_one(content):
+        parts, plain = mp3.between_tags(content), False
+    else:
+        parts, plain = joins.split(content), True
+    return [content.part(*each) for each in parts], plain
 
 
 _remembered_survey = lru_cache(maxsize=256)(_survey)  # the many segments of a file all ask

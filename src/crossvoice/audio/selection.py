@@ -72,10 +72,6 @@ def parse_selection(text: str) -> Selection:
     return Selection(min(sides, default=None), tuple(spans), min(tracks, default=None), min(rates, default=None))
 
 
-def format_selection(side: int | None, spans: tuple[Span, ...]) -> str:
-    return str(Selection(side, spans))
-
-
 def format_time(seconds: float | None) -> str:
     return "" if seconds is None else f"{seconds:.6f}".rstrip("0").rstrip(".")
 

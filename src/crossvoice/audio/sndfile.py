@@ -11,11 +11,13 @@ import soundfile
 from crossvoice.arrays import Floats
 from crossvoice.audio import sphere
 from crossvoice.audio.content import Content
-from crossvoice.audio.decoder import Header, check_missing, cut
+from crossvoice.audio.decoder import MISSING_SECONDS, MISSING_SHARE, DecodingError, Header, check_missing, cut
 from crossvoice.audio.mono import BLOCK_FRAMES
 
 # libsndfile reads what there is of a truncated file, and tells of the rest only in its log.
 _SHORT_DATA = re.compile(r"^ *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
+_WAV_DATA = re.compile(r"^data : (\d+)$", re.MULTILINE)
+_NO_SOUND = re.compile(rb"\0*(?:\Z|ID3|TAG|[\w ]{4})")  # padding, a tag or a chunk
 _PLACEHOLDER_BYTES = 0x7F000000  # writers to a pipe cannot know the size, and put 2 or 4 GiB
 _UNKNOWN_FRAMES = 2**62
 
@@ -41,6 +43,7 @@ class SndfileDecoder:
 
     def blocks(self, start: int, stop: int | None) -> Iterator[Floats]:
         self._check_complete()
+        self._check_nothing_follows()
         stop = self._file.frames if stop is None else min(stop, self._file.frames)
         try:
             for block in self._between(start, stop):
@@ -99,3 +102,16 @@ class SndfileDecoder:
             if (count := sphere.stated_frames(self._content)) != self.header.channels * frames:
                 stated = count
         check_missing((stated - frames) / self.header.rate, stated / self.header.rate)
+
+    def _check_nothing_follows(self) -> None:
+        """A recorder that was interrupted leaves a WAV header that counts only the start of the sound."""
+        if self.header.format not in ("WAV", "WAVEX") or not (data := _WAV_DATA.search(self._file.extra_info)):
+            return
+        end, counted = 8 + int.from_bytes(self._content.read(4, 4), "little"), int(data[1])
+        share = (self._content.size - end) / max(1, counted)
+        matters = share > MISSING_SHARE and share * self._file.frames > MISSING_SECONDS * self.header.rate
+        if matters and counted < end and not _NO_SOUND.match(self._content.read(end, 1 << 16)):
+            raise DecodingError(
+                f"{self._content.size - end:,} bytes follow the end that its header states. "
+                "If they are sound, convert it with `sox --ignore-length`."
+            )

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from crossvoice.audio.file import AudioFile
-from crossvoice.audio.selection import format_selection, format_time, parse_side
+from crossvoice.audio.selection import Selection, format_time, parse_side
 from crossvoice.corpus.command import audio_of_command, find_file
 from crossvoice.corpus.delimited import MOST_TITLES, Delimited, find_header
 from crossvoice.corpus.heading import HEADER_TESTS, Heading, Row, heading_of, label_column
@@ -144,7 +144,7 @@ def _selected(file: AudioFile, heading: Heading, row: Row) -> tuple[AudioFile, s
     if (side and file.side) or (spans and file.spans):
         raise CrossvoiceError("It selects a side or times both after # and in columns. Keep one of the two.")
     file = replace(file, side=parse_side(side) if side else file.side, spans=spans or file.spans)
-    return file, format_selection(file.side if side else None, file.spans if spans else ())
+    return file, str(Selection(file.side if side else None, file.spans if spans else ()))
 
 
 def _row(recording: Recording, folder: Path) -> dict[str, str]:
@@ -155,8 +155,7 @@ def _row(recording: Recording, folder: Path) -> dict[str, str]:
         row["side"] = str(file.side or "")
         if len(file.spans) == 1:
             row["start"], row["end"] = map(format_time, file.spans[0])
-        else:
-            row["path"] += format_selection(None, file.spans)
+        row["path"] += str(file.selection._replace(side=None, spans=file.spans if len(file.spans) > 1 else ()))
     elif not isinstance(file, NoAudio):
         raise CrossvoiceError(f"Recording {recording.id!r} is not in a file. Save its audio before the table.")
     return row | {label_column(name): value for name, value in recording.labels.items()}
