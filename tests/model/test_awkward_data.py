@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import safetensors.numpy
+from synthetic import write_corpus
 
 import crossvoice
 from crossvoice import CrossvoiceError
@@ -40,6 +41,14 @@ def test_five_speakers_with_one_clip_each_give_raw_scores_and_say_what_is_missin
     assert np.isfinite(score(model, raw=True)).all()
     with pytest.raises(CrossvoiceError, match="not calibrated"):
         score(model)
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_a_corpus_that_repeats_one_clip_of_each_speaker_gives_finite_scores(system, corpus, train, score):
+    few = keeping(corpus, lambda number, each: number < 8 and each.id.endswith("-0-mic"))
+    copies = tuple(replace(unlabelled(each), id=f"{each.id}-{copy}") for each in few for copy in range(3))
+    model = train(system, Corpus("copies", copies))
+    assert np.isfinite(score(model, raw=model.validation is None)).all()
 
 
 def test_too_few_impostors_are_refused_with_the_number_needed(corpus, train):
@@ -99,13 +108,15 @@ def test_an_evaluation_speaker_in_the_training_corpus_is_pointed_out(protocol, t
     assert "'s3' with the training corpus" in caplog.text
 
 
-def test_calibrating_on_the_users_speech_keeps_the_voiceprints_and_gives_useful_llrs(protocol, train, score, trials):
-    plain = train("ubm-sms", calibrate=False)
-    calibrated = crossvoice.calibrate_model(plain, crossvoice.read_corpus(protocol.test))
+def test_calibrating_keeps_the_voiceprints_and_gives_useful_llrs_for_other_speakers(train, score, trials, tmp_path):
+    plain = train("ht-norm", calibrate=False)
+    mine = crossvoice.read_corpus(write_corpus(tmp_path / "mine.csv", range(200, 212), range(2)))
+    calibrated = crossvoice.calibrate_model(plain, mine)
     assert calibrated.id == plain.id
-    assert calibrated.validation.speakers == 8
-    assert cllr(score(calibrated), trials.is_target) < 0.6
-    assert eer(score(calibrated), trials.is_target) <= eer(score(plain, raw=True), trials.is_target) + 0.02
+    assert calibrated.validation.speakers == 12
+    raw, llrs = score(plain, raw=True), score(calibrated)
+    assert cllr(llrs, trials.is_target) < 0.3 < cllr(raw, trials.is_target)
+    assert eer(llrs, trials.is_target) <= eer(raw, trials.is_target) + 0.02
 
 
 def test_calibrating_on_stored_vectors_keeps_the_guard_against_unfamiliar_audio(protocol, trained):

@@ -35,15 +35,28 @@ def chatter(habits):
     return text_of
 
 
-@pytest.mark.parametrize(("habits", "lowest", "highest"), [(True, 0, 0.15), (False, 0.35, 0.51)])
-def test_ngrams_separate_speakers_by_planted_habits_alone(
-    habits, lowest, highest, protocol, train, score, trials, tmp_path
-):
-    corpus, enroll, test = (worded(path, chatter(habits)) for path in (protocol.train, protocol.enroll, protocol.test))
-    crossvoice.save_model(train("word-ngram", corpus), tmp_path / "model")
-    llrs = score(crossvoice.load_model(tmp_path / "model"), enroll, test)
-    assert lowest <= eer(llrs, trials.is_target) <= highest
-    assert cllr(llrs, trials.is_target) < 1.1
+@pytest.fixture
+def ngram_llrs(protocol, train, score, tmp_path):
+    def llrs(habits):
+        paths = protocol.train, protocol.enroll, protocol.test
+        corpus, enroll, test = (worded(path, chatter(habits)) for path in paths)
+        crossvoice.save_model(train("word-ngram", corpus), tmp_path / "model")
+        return score(crossvoice.load_model(tmp_path / "model"), enroll, test)
+
+    return llrs
+
+
+def test_ngrams_separate_speakers_by_planted_habits(ngram_llrs, trials):
+    llrs = ngram_llrs(habits=True)
+    assert eer(llrs, trials.is_target) < 0.15
+    assert cllr(llrs, trials.is_target) < 0.5
+
+
+def test_ngrams_claim_almost_nothing_of_speakers_without_habits(ngram_llrs, trials):
+    llrs = ngram_llrs(habits=False)
+    assert eer(llrs, trials.is_target) > 0.35
+    assert cllr(llrs, trials.is_target) < 1.05
+    assert np.abs(llrs).max() < np.log(2)
 
 
 def test_ngrams_are_the_commonest_that_speakers_share_as_shares_of_their_length():

@@ -7,6 +7,7 @@ import pytest
 
 import crossvoice
 from crossvoice.corpus.recording import Corpus, NoAudio, Recording
+from crossvoice.corpus.trials import Trials
 from crossvoice.evaluation.metrics import cllr, eer
 from crossvoice.model import listener
 from crossvoice.systems.catalogue import NAMED
@@ -44,8 +45,22 @@ def test_synthesis_beats_the_baseline_on_raw_scores(trained, score, trials):
 def test_each_choice_changes_the_scores_and_still_works(system, changes, train, trained, score, trials, tmp_path):
     crossvoice.save_model(train(system, calibrate=False, changes=changes), tmp_path / "model")
     scores = score(crossvoice.load_model(tmp_path / "model"), raw=True)
-    assert eer(scores, trials.is_target) < 0.42
+    by_cosine = changes.get("back_end") in ("cohort", "condition-means", "cosine")  # these err 14 %, the others 5 %
+    assert eer(scores, trials.is_target) < (0.18 if by_cosine else 0.08)
     assert np.abs(scores - score(trained(system), raw=True)).max() > 1e-4
+
+
+@pytest.mark.parametrize(("method", "conditions"), [("z", 1), ("h", 2), ("t", 1), ("ht", 2)])
+def test_normalised_scores_of_the_impostors_themselves_have_mean_0_and_deviation_1(method, conditions, protocol, train):
+    model = train("ubm-sms", calibrate=False, changes={"normalisation": {"method": method}})
+    impostors = [replace(each, speaker=None) for each in crossvoice.read_corpus(protocol.train) if "-0-" in each.id]
+    stranger = crossvoice.read_corpus(protocol.test).recordings[:1]
+    sides = (impostors, stranger) if "t" in method else (stranger, impostors)
+    ids = [[each.id for each in side] for side in sides]
+    every_pair = Trials(*ids, *np.indices([len(side) for side in sides]).reshape(2, -1))
+    corpora = (Corpus("side", tuple(side)) for side in sides)
+    scores = crossvoice.score_trials(model, *corpora, every_pair, raw=True).scores.reshape(-1, conditions)
+    np.testing.assert_allclose([scores.mean(axis=0), scores.std(axis=0) - 1], 0, atol=1e-3)
 
 
 @pytest.mark.parametrize("system", ["cohort-sms-ht", "sri-gmm", "mllr-svm", "ivector"])
