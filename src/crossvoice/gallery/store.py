@@ -50,7 +50,7 @@ def transaction(path: Path, *, write: bool = False, create: bool = False) -> Ite
                 path.touch(mode=0o600, exist_ok=False)
         if not path.is_file():
             raise _no_gallery(path)
-        with closing(sqlite3.connect(path.absolute(), _WAIT_SECONDS, isolation_level=None)) as connection:
+        with closing(sqlite3.connect(path.absolute(), timeout=_WAIT_SECONDS, isolation_level=None)) as connection:
             # Deleted rows are overwritten, and the rollback journal, unlike a write-ahead log, is gone on commit.
             for setting in ("secure_delete = ON", "foreign_keys = ON", "trusted_schema = OFF", "cell_size_check = ON"):
                 connection.execute(f"PRAGMA {setting}")

@@ -54,7 +54,7 @@ def _ledger() -> Iterator[sqlite3.Connection]:
     path = Path(os.environ.get("CROSSVOICE_STATE") or platformdirs.user_state_dir("crossvoice"), "crossvoice-ledger.db")
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        with closing(sqlite3.connect(path.absolute(), _WAIT_SECONDS)) as db:
+        with closing(sqlite3.connect(path.absolute(), timeout=_WAIT_SECONDS)) as db:
             db.execute("PRAGMA synchronous = OFF")  # a lost entry can cause a refusal, and never a loss
             db.execute("CREATE TABLE IF NOT EXISTS written (size INTEGER, digest BLOB, UNIQUE (size, digest))")
             yield db
