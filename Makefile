@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test test-wheel
 
 demo: .venv/installed
 	$(BIN)/crossvoice demo
@@ -11,6 +11,9 @@ test: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n auto --dist loadgroup
+
+test-wheel: .venv/installed-dev
+	.ci/wheel
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
