@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from audio.sounds import RATE, band_db, decibels, periodicity, tone, vowel, white
 from numpy.random import default_rng
 from scipy import signal, stats
 
@@ -18,40 +19,7 @@ from crossvoice.corpus.simulated import simulated
 from crossvoice.errors import AudioError, CrossvoiceError
 from crossvoice.runtime.parallel import parallel_map
 
-RATE = 16000
-PITCH_HZ = 125
 SEEDS = range(12)
-
-
-def vowel(seconds=1.0):
-    samples = np.zeros(round(seconds * RATE))
-    samples[:: RATE // PITCH_HZ] = 1
-    for formant_hz in 500, 1500, 2500:
-        pole = np.exp((-np.pi * 90 + 2j * np.pi * formant_hz) / RATE)
-        samples = signal.lfilter([1], np.poly([pole, pole.conjugate()]).real, samples)
-    return Audio((0.05 * samples / samples.std()).astype(np.float32), RATE)
-
-
-def white(seconds=1.0):
-    return Audio(0.05 * default_rng(99).standard_normal(round(seconds * RATE), np.float32), RATE)
-
-
-def tone(hertz):
-    return Audio(0.1 * np.sin(2 * np.pi * hertz * np.arange(RATE) / RATE).astype(np.float32), RATE)
-
-
-def decibels(samples):
-    return 10 * np.log10(np.mean(samples**2) + 1e-20)
-
-
-def band_db(audio, low_hz, high_hz):
-    hertz, power = signal.welch(audio.samples, audio.rate, nperseg=512)
-    return 10 * np.log10(power[(hertz >= low_hz) & (hertz <= high_hz)].mean())
-
-
-def periodicity(audio):
-    lag = audio.rate // PITCH_HZ
-    return np.corrcoef(audio.samples[lag:], audio.samples[:-lag])[0, 1]
 
 
 def rt60(taps, centre_hz):
@@ -133,7 +101,7 @@ def test_twice_the_distance_costs_the_direct_sound_6_db():
     assert decibels(distant[1:]) - decibels(near[1:]) == pytest.approx(6, abs=0.1)
 
 
-@pytest.mark.parametrize("kind", ["coloured", "swelling", "hum", "whine", "clatter", "babble", "ambient"])
+@pytest.mark.parametrize("kind", ["coloured", "swelling", "hum", "whine", "clatter", "babble", "ambient", "music"])
 def test_noise_meets_its_snr_however_long_the_pauses(kind):
     paused = Audio(np.pad(vowel().samples, RATE), RATE)
     added = noise.with_noise(paused, getattr(noise, kind), 12, default_rng(0)).samples - paused.samples
@@ -144,6 +112,14 @@ def test_clatter_is_impulsive_and_hum_is_tonal():
     assert stats.kurtosis(noise.clatter(4 * RATE, RATE, default_rng(0))) > 10
     power = np.abs(np.fft.rfft(noise.hum(RATE, RATE, default_rng(0)))) ** 2
     assert max(power[::50].sum(), power[::60].sum()) > 0.99 * power.sum()
+
+
+def test_music_keeps_to_the_semitones_of_one_key():
+    def in_tune(kind, seed):
+        hertz, power = signal.welch(kind(8 * RATE, RATE, default_rng(seed)), RATE, nperseg=RATE // 2)
+        return abs(np.average(np.exp(2j * np.pi * 12 * np.log2(hertz[25:])), weights=power[25:]))
+
+    assert min(in_tune(noise.music, seed) for seed in range(4)) > 0.3 > in_tune(noise.babble, 0)
 
 
 def test_a_gate_turns_down_quiet_sound_only():

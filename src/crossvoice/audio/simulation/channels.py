@@ -14,6 +14,7 @@ from crossvoice.audio.simulation.dynamics import (
     speech_level,
     with_dropouts,
 )
+from crossvoice.audio.simulation.effort import Effort
 from crossvoice.audio.simulation.filters import (
     amplitude,
     colouring,
@@ -105,8 +106,18 @@ def whisper(audio: Audio, rng: Generator) -> Audio:
     return at_level(heard, speech_level(audio) * amplitude(rng.uniform(-20, -3)))
 
 
+def raised(audio: Audio, rng: Generator) -> Audio:
+    """A raised voice, from speaking up to nearly shouting, at a close microphone."""
+    return mic(Effort.raised(rng).spoken(audio, rng.spawn(1)[0]), rng)
+
+
+def lowered(audio: Audio, rng: Generator) -> Audio:
+    """A soft, breathy voice at a close microphone."""
+    return mic(Effort.lowered(rng).spoken(audio, rng.spawn(1)[0]), rng)
+
+
 CHANNELS: Mapping[str, Callable[[Audio, Generator], Audio]] = {
-    channel.__name__: channel for channel in (mic, landline, mobile, far, whisper)
+    channel.__name__: channel for channel in (mic, landline, mobile, far, whisper, raised, lowered)
 }
 
 

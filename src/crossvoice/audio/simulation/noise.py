@@ -77,6 +77,37 @@ def babble(count: int, rate: int, rng: Generator) -> Floats:
     return _scattered(fft.irfft(spectra) * np.hanning(size), count, rng.uniform(10, 50) / rate, rng)
 
 
+def music(count: int, rate: int, rng: Generator) -> Floats:
+    """A few instruments that play notes of one scale to one beat, often over drums."""
+    beat = round(rate * rng.uniform(0.12, 0.35))
+    key_hz = 55 * 2 ** rng.random()
+    track = np.zeros(count, np.float32)
+    for _ in range(rng.integers(2, 6)):
+        notes = _notes(key_hz * 2 ** rng.integers(4), beat << int(rng.integers(4)), rate, rng)
+        track += _unit(_sequenced(notes, count, rng)) * amplitude(rng.uniform(-10, 0))
+    if rng.random() < 0.6:
+        decays = np.exp(-np.arange(beat) / (rate * rng.uniform(0.01, 0.06, (3, 1))))
+        drums = np.stack([_unit(coloured(beat, rate, rng)) for _ in decays]) * decays
+        track += _unit(_sequenced(drums, count, rng)) * amplitude(rng.uniform(-10, 0))
+    return track
+
+
+def _notes(tonic_hz: float, size: int, rate: int, rng: Generator) -> Floats:
+    """[notes, size] an octave of the major scale on one instrument, from plucked to bowed."""
+    seconds, orders = np.arange(size, dtype=np.float32) / rate, np.arange(1, 13)
+    timbre = rng.random(len(orders)) / orders ** rng.uniform(0.5, 2)
+    hertz = tonic_hz * 2 ** (np.array([0, 2, 4, 5, 7, 9, 11, 12])[:, None] / 12) * orders
+    partials = np.sin((2 * np.pi * hertz).astype(np.float32)[..., None] * seconds)
+    loudness = np.minimum(1, seconds / rng.uniform(0.002, 0.08)) * np.exp(-seconds * rng.uniform(0, 8))
+    notes: Floats = np.einsum("np,npt->nt", (timbre * (hertz < rate / 2)).astype(np.float32), partials) * loudness
+    return notes
+
+
+def _sequenced(sounds: Floats, count: int, rng: Generator) -> Floats:
+    """`sounds` [kinds, size] end to end, in random order."""
+    return np.asarray(sounds[rng.integers(len(sounds), size=count // sounds.shape[1] + 1)].ravel()[:count], np.float32)
+
+
 def _harmonics(count: int, rate: int, rng: Generator, fundamental_hz: int, partials: int) -> Floats:
     """Whole-number frequencies repeat every second, so one second is made and looped."""
     orders = np.arange(1, partials + 1)

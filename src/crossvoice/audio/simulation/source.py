@@ -10,7 +10,7 @@ from crossvoice.audio.signal import Audio, Source
 from crossvoice.audio.simulation.channels import CHANNELS
 from crossvoice.errors import AudioError, CrossvoiceError
 
-VERSION = 3  # Raise it whenever a channel's output changes, or caches will serve the old sound.
+VERSION = 4  # Raise it whenever a channel's output changes, or caches will serve the old sound.
 
 
 @dataclass(frozen=True)
