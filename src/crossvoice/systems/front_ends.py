@@ -17,7 +17,7 @@ from crossvoice.systems.observation import Observation
 from crossvoice.transcript.record import Transcript
 from crossvoice.transcript.transcriber import Transcriber
 
-VERSION = 2  # part of every cache key: raise it when anything that is cached would come out differently
+VERSION = 3  # part of every cache key: raise it when anything that is cached would come out differently
 
 _USUALLY_ALIGNED = 0.5  # the share of speech that lies in phones is nearly always above this
 

@@ -24,7 +24,7 @@ from crossvoice.transcript.words import spoken_words
 
 T = TypeVar("T")
 
-_VERSION = 1  # part of the cache keys: raise it when recognition or alignment would come out differently
+_VERSION = 2  # part of the cache keys: raise it when recognition or alignment would come out differently
 
 
 class _Script(Record, frozen=True):
