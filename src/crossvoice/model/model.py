@@ -1,11 +1,12 @@
 """The trained model: recordings in, probes and voiceprints between, likelihood ratios out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from crossvoice.arrays import Floats
+from crossvoice.corpus.names import normal_name
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.vectors import origin_of
 from crossvoice.errors import CrossvoiceError
@@ -157,6 +158,10 @@ class Model(Record, frozen=True):
         """Unbounded LLRs, held to what the calibration data supports and weakened for unfamiliar audio."""
         trust = np.outer([each.trust for each in voiceprints], [each.trust for each in probes])
         return np.asarray(self.calibrated.bounds.apply(llrs) * trust + 0.0)  # adding 0 makes -0 plain 0
+
+    def trained_on(self, speakers: Iterable[str | None]) -> list[str]:
+        """Those of these speakers whose names are in its training corpus."""
+        return sorted(set(map(normal_name, self.training.speakers)).intersection(speakers))
 
     def check_vectors(self, corpus: Corpus) -> None:
         """Refuse stored vectors that this model cannot have made, even if their size would fit."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -53,9 +54,9 @@ def score_trials(
     for corpus in (enroll, test):
         model.check_vectors(corpus)
     groups, tests = enroll.locate_models(trials.enroll_ids), test.locate(trials.test_ids)
-    if shared := sorted({group[0].speaker or "" for group in groups} & set(model.training.speakers)):
+    if shared := model.trained_on(each.speaker for each in chain(*groups, tests)):
         note(
-            f"{enroll.name} shares the speakers {some_of(shared)} with the training corpus. "
+            f"The trials share the speakers {some_of(shared)} with the training corpus. "
             "If they are the same people, results will be too good."
         )
 

@@ -78,7 +78,7 @@ def train_model(corpus: Corpus, recipe: Recipe, *, cohort: Corpus | None = None,
 @within_workers()
 def calibrate_model(model: Model, corpus: Corpus, *, seed: int = 0) -> Model:
     """The model with a calibration fitted on `corpus`, whose sound, if it has audio, then counts as familiar."""
-    if shared := sorted(set(corpus.speakers) & set(model.training.speakers)):
+    if shared := model.trained_on(corpus.speakers):
         note(
             f"{corpus.name} shares {some_of(shared)} with the training corpus. If they are the same people, "
             "the LLRs will be too strong."
