@@ -11,7 +11,7 @@ from crossvoice.audio.signal import Audio
 from crossvoice.errors import CrossvoiceError
 from crossvoice.features.encoder import open_encoder
 from crossvoice.model.recipe import make_recipe
-from crossvoice.runtime.extras import import_quietly
+from crossvoice.runtime.extras import require
 from crossvoice.runtime.networks import open_network
 from crossvoice.systems.embedding.embedders import WindowMean
 
@@ -89,9 +89,9 @@ def test_the_short_last_window_of_a_pooling_is_averaged_over_its_own_frames():
 def test_an_old_runtime_is_refused_and_no_version_is_served_the_vectors_of_another(tmp_path, monkeypatch):
     encoder = open_encoder(write_encoder(tmp_path / "e.onnx"), window_seconds=4)
     key = encoder.key
-    monkeypatch.setattr(import_quietly("onnxruntime"), "__version__", "1.100.0")
+    monkeypatch.setattr(require("onnxruntime", "neural"), "__version__", "1.100.0")
     assert encoder.key != key
-    monkeypatch.setattr(import_quietly("onnxruntime"), "__version__", "1.28.0")
+    monkeypatch.setattr(require("onnxruntime", "neural"), "__version__", "1.28.0")
     with pytest.raises(CrossvoiceError, match=r"Upgrade it to 1\.29"):
         open_encoder(write_encoder(tmp_path / "other.onnx"), window_seconds=4)
 

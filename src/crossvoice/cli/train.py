@@ -18,7 +18,7 @@ def train(
     out: Annotated[Path, Option(help="The model file to write.")],
     recipe: Annotated[Path | None, Option(help="A TOML file of changes to the recipe.")] = None,
     cohort: Annotated[Path | None, Option(help="A corpus of cohort speakers. [default: CORPUS]")] = None,
-    encoder: Annotated[str | None, Option(help="For neural: an ONNX file, or hf://OWNER/REPOSITORY/FILE.")] = None,
+    encoder: Annotated[str | None, Option(help="For neural: built-in, an ONNX file or hf://OWNER/REPO/FILE.")] = None,
     simulate: Annotated[bool, Option("--simulate", help="Train on clean speech through simulated channels.")] = False,
     per_speaker: Annotated[int | None, Option(min=1, help="Use at most this many recordings of each speaker.")] = None,
     vectors: options.Vectors = None,

@@ -1,4 +1,4 @@
-"""Pretrained speaker encoders in ONNX form, each behind the filter bank that its family was trained with."""
+"""Neural speaker encoders, our own or in an ONNX file, each behind the filter bank that its family was trained with."""
 
 import hashlib
 import os
@@ -9,6 +9,7 @@ import numpy as np
 from crossvoice.arrays import Floats
 from crossvoice.audio.signal import Audio
 from crossvoice.errors import CrossvoiceError
+from crossvoice.features.network import Network
 from crossvoice.features.normalisation import subtract_mean
 from crossvoice.features.spectrum import Framing, log_band_energies, mel_filters
 from crossvoice.runtime.hub import locate, read_file
@@ -18,6 +19,7 @@ from crossvoice.runtime.records import Record
 Family = Literal["3d-speaker", "wespeaker"]
 SampleRate = Literal[8000, 16000]
 
+BUILT_IN_ENCODER = "built-in"  # the one that the built-in model carries
 DEFAULT_ENCODER = "csukuangfj/speaker-embedding-models/3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx"
 
 _FAMILY_OF_INPUT: dict[str, Family] = {"feature": "3d-speaker", "feats": "wespeaker", "input_features": "wespeaker"}
@@ -48,11 +50,27 @@ class Encoder(Record, frozen=True, tag="encoder", tag_field="kind"):
 
     def extract(self, audio: Audio) -> Floats:
         """Embeddings [windows, dimensions] of equal windows. Nothing is padded."""
-        session = _checked_session(self.location, self.sha256)
         frames = subtract_mean(self.filter_bank(audio))
         windows = np.array_split(frames, max(1, round(len(frames) / (100 * self.window_seconds))))
-        name = session.get_inputs()[0].name
-        return np.concatenate([session.run(None, {name: window[None]})[-1] for window in windows])
+        return np.array([self._embedding(window) for window in windows])
+
+    def _embedding(self, window: Floats) -> Floats:
+        session = _checked_session(self.location, self.sha256)
+        embedding: Floats = session.run(None, {session.get_inputs()[0].name: window[None]})[-1][0]
+        return embedding
+
+
+class CarriedEncoder(Encoder, frozen=True, tag="carried-encoder"):
+    """An encoder whose network is stored in the model, so that a model or a gallery needs no other file."""
+
+    network: Network
+
+    @property
+    def key(self) -> str:
+        return f"{self.sha256} {self.family} {self.rate} {self.window_seconds}"
+
+    def _embedding(self, window: Floats) -> Floats:
+        return self.network(window)
 
 
 def open_encoder(

@@ -7,10 +7,16 @@ from typing import Annotated, Any
 
 import msgspec
 
+from crossvoice.corpus.recording import Corpus
+from crossvoice.corpus.vectors import origin_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.evaluation.calibration_fit import Fusion
+from crossvoice.features.encoder import BUILT_IN_ENCODER, CarriedEncoder
+from crossvoice.model.file import load_model
 from crossvoice.runtime.records import Settings
 from crossvoice.systems.catalogue import NAMED, AnySettings
+from crossvoice.systems.embedding.neural import NeuralSettings
+from crossvoice.systems.front_ends import FrontEnd
 
 _SHARED = ("conditions", "seed", "calibrate", "fusion")
 
@@ -25,6 +31,18 @@ class Recipe(Settings, frozen=True, kw_only=True):
     @property
     def name(self) -> str:
         return "+".join(self.systems)
+
+    def front_ends(self, corpus: Corpus) -> list[FrontEnd]:
+        """What each system first measures the recordings of a training corpus with."""
+        return [_front_end(settings, corpus) for settings in self.systems.values()]
+
+
+def _front_end(settings: AnySettings, corpus: Corpus) -> FrontEnd:
+    if isinstance(settings, NeuralSettings) and settings.encoder == BUILT_IN_ENCODER and origin_of(corpus) is None:
+        (encoder,) = load_model().front_ends
+        assert isinstance(encoder, CarriedEncoder)
+        return msgspec.structs.replace(encoder, window_seconds=settings.window_seconds)
+    return settings.front_end(corpus)
 
 
 def make_recipe(

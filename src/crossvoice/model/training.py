@@ -41,7 +41,7 @@ def train_model(corpus: Corpus, recipe: Recipe, *, cohort: Corpus | None = None,
     if simulate:
         corpus, cohort = simulated(corpus, seed=recipe.seed), cohort and simulated(cohort, seed=recipe.seed)
     trainers: list[Trainer[Any, AnySystem]] = list(recipe.systems.values())
-    front_ends = [trainer.front_end(corpus) for trainer in trainers]
+    front_ends = recipe.front_ends(corpus)
     intake = take_in(corpus, front_ends)
     conditions = intake.conditions(recipe.conditions)
     labels = intake.labels(conditions, recipe.conditions)

@@ -10,17 +10,12 @@ from crossvoice.errors import CrossvoiceError
 _OFF_SWITCHES = {"onnxruntime": "ORT_DISABLE_TELEMETRY", "huggingface_hub": "HF_HUB_DISABLE_TELEMETRY"}
 
 
-def import_quietly(module: str) -> Any:
-    """The module, with its telemetry switched off."""
-    if module in _OFF_SWITCHES:
-        os.environ[_OFF_SWITCHES[module]] = "1"
-    return import_module(module)
-
-
 def require(module: str, extra: str) -> Any:
     """The module, or a refusal that names the extra to install."""
+    if module in _OFF_SWITCHES:
+        os.environ[_OFF_SWITCHES[module]] = "1"
     try:
-        return import_quietly(module)
+        return import_module(module)
     except ImportError as error:
         raise CrossvoiceError(
             f'This needs {module}. Install crossvoice with its {extra} extra: in its folder, pip install ".[{extra}]".'

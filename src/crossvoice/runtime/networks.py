@@ -6,7 +6,7 @@ from functools import cache, wraps
 from typing import Any, TypeVar
 
 from crossvoice.errors import CrossvoiceError
-from crossvoice.runtime.extras import import_quietly
+from crossvoice.runtime.extras import require
 
 T = TypeVar("T")
 
@@ -46,12 +46,7 @@ def open_network(graph: bytes, name: str, *, settings: Mapping[str, str] | None 
 
 
 def _runtime() -> Any:
-    try:
-        runtime = import_quietly("onnxruntime")
-    except ImportError as error:
-        raise CrossvoiceError(
-            f"This needs ONNX Runtime ({error}). Run pip install onnxruntime, or use Python 3.14 if it has no build."
-        ) from error
+    runtime = require("onnxruntime", "neural")
     # Other packages, such as onnxruntime-gpu, put their own version under this name, whatever we require.
     if tuple(map(int, runtime.__version__.split(".")[:2])) < _OLDEST_RUNTIME:
         raise CrossvoiceError(

@@ -14,6 +14,7 @@ from crossvoice.runtime.ledger import enter, is_entered
 Kind = Literal[
     "case",
     "corpus",
+    "encoder",
     "evaluation",
     "gallery",
     "model",

@@ -84,7 +84,7 @@ def conduct(study: Study, data: Path | str, out: Path | str, *, overwrite: bool 
 
 def _word_errors(study: Study, material: Material, plan: Plan) -> dict[str, list[WordErrors]]:
     """Each recogniser's errors in the enrolments and tests that have a `reference`."""
-    front_ends = (each.front_end(run.train) for run in plan.runs for each in run.recipe.systems.values())
+    front_ends = (each for run in plan.runs for each in run.recipe.front_ends(run.train))
     recognisers = dict.fromkeys(each.transcriber.recogniser for each in front_ends if isinstance(each, Transcribed))
     known = {each.source: each for each in (*material.enroll, *material.test) if "reference" in each.labels}
     corpus = Corpus(material.test.name, tuple(replace(each, id=str(i)) for i, each in enumerate(known.values())))

@@ -101,7 +101,7 @@ class Runner:
     def _key(self, run: Run) -> str:
         trials = self._material.trials
         # A front end's key covers what a recipe only names, such as the content of an encoder.
-        front_ends = [settings.front_end(run.train).key for settings in run.recipe.systems.values()]
+        front_ends = [front_end.key for front_end in run.recipe.front_ends(run.train)]
         corpora = run.train, run.cohort or run.train, run.enroll, self._material.test
         parts = [
             (version("crossvoice"), VERSION, run.recipe, front_ends, self._detect),

@@ -13,7 +13,7 @@ from crossvoice.audio.signal import Audio
 from crossvoice.compensation.directions import unit
 from crossvoice.errors import CrossvoiceError
 from crossvoice.features.cepstra import Cepstrum, FilterBank, Share
-from crossvoice.features.encoder import Encoder
+from crossvoice.features.encoder import CarriedEncoder, Encoder
 from crossvoice.gmm.mixture import Mixture
 from crossvoice.gmm.subspace import Centred, Subspace
 from crossvoice.runtime.parallel import batches, parallel_map
@@ -38,7 +38,7 @@ class Elsewhere(Record, frozen=True, tag="elsewhere", tag_field="kind"):
 class WindowMean(Record, frozen=True, tag="window-mean", tag_field="kind"):
     """The mean of an encoder's embeddings of equal windows."""
 
-    front_end: Encoder | Elsewhere
+    front_end: Encoder | CarriedEncoder | Elsewhere
 
     @property
     def origin(self) -> str:

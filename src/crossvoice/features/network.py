@@ -1,0 +1,107 @@
+"""The network of our own encoder, run with NumPy so that it needs no runtime and travels inside a model.
+
+It is a thin 2-D ResNet over the filter bank, gated 1-D blocks over time, and attentive statistics pooling.
+Batch normalisation is folded into the convolutions. Feature maps are [bands, frames, channels].
+"""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from crossvoice.arrays import Floats
+from crossvoice.runtime.records import Record
+
+HEIGHT_RANGE = 2  # A second input channel runs from minus this in the lowest band to plus this in the highest.
+LEAST_VARIANCE = 1e-4
+
+
+class Convolution(Record, frozen=True, tag="convolution", tag_field="kind"):
+    """Each pair is for bands and then frames."""
+
+    kernel: Floats  # [bands, frames, inputs, outputs], stored in half precision
+    bias: Floats  # [outputs]
+    stride: tuple[int, int] = (1, 1)
+    padding: tuple[int, int] = (0, 0)
+    dilation: tuple[int, int] = (1, 1)
+
+    def linear(self, maps: Floats) -> Floats:
+        """One matrix product of every patch of the maps with the kernel."""
+        patches = self._patches(maps)
+        outputs = patches.reshape(-1, len(self._matrix)) @ self._matrix
+        outputs += self.bias
+        return outputs.reshape(*patches.shape[:2], -1)
+
+    def __call__(self, maps: Floats) -> Floats:
+        return _rectified(self.linear(maps))
+
+    def _patches(self, maps: Floats) -> Floats:
+        """A view [bands, frames, kernel bands, kernel frames, inputs]."""
+        if self.kernel.shape[:2] == (1, 1):
+            return maps
+        (above, before), (bands, frames, channels) = self.padding, maps.shape
+        padded = np.zeros((bands + 2 * above, frames + 2 * before, channels), np.float32)
+        padded[above : above + bands, before : before + frames] = maps
+        axes = zip(padded.shape, self.kernel.shape[:2], self.dilation, self.stride, strict=False)
+        counts = [(length - gap * (size - 1) - 1) // step + 1 for length, size, gap, step in axes]
+        band, frame, channel = padded.strides
+        steps = band * self.stride[0], frame * self.stride[1], band * self.dilation[0], frame * self.dilation[1]
+        return as_strided(padded, (*counts, *self.kernel.shape[:3]), (*steps, channel))
+
+    @cached_property
+    def _matrix(self) -> Floats:
+        return self.kernel.reshape(-1, len(self.bias)).astype(np.float32)
+
+
+class Bottleneck(Record, frozen=True):
+    """Two pointwise layers, the first of them narrow."""
+
+    narrow: Convolution
+    wide: Convolution
+
+
+class Residual(Record, frozen=True, tag="residual", tag_field="kind"):
+    first: Convolution
+    second: Convolution
+    gate: Bottleneck | None  # scales each channel by the means of all over time (squeeze and excitation)
+
+    def __call__(self, maps: Floats) -> Floats:
+        change = self.second.linear(self.first(maps))
+        if self.gate:
+            logits = self.gate.wide.linear(self.gate.narrow(change.mean(axis=1, keepdims=True)))
+            change *= (1 + np.tanh(logits / 2)) / 2  # the logistic function, without overflow
+        change += maps
+        return _rectified(change)
+
+
+class Network(Record, frozen=True):
+    planes: tuple[Convolution | Residual, ...]  # the last of them merges all bands into one
+    blocks: tuple[Residual, ...]
+    gather: Convolution  # over the outputs of all blocks
+    attention: Bottleneck
+    embedding: Convolution  # over each channel's mean and standard deviation
+
+    def __call__(self, features: Floats) -> Floats:
+        """The embedding [dimensions] of a filter bank [frames, bands] whose mean is removed."""
+        heights = np.linspace(-HEIGHT_RANGE, HEIGHT_RANGE, features.shape[1], dtype=np.float32)
+        maps = np.stack(np.broadcast_arrays(features.T, heights[:, None]), axis=2)
+        for layer in self.planes:
+            maps = layer(maps)
+        depths = []
+        for block in self.blocks:
+            depths.append(maps := block(maps))
+        embedding: Floats = self.embedding.linear(self._statistics(self.gather(np.concatenate(depths, axis=2))))[0, 0]
+        return embedding
+
+    def _statistics(self, maps: Floats) -> Floats:
+        logits = self.attention.wide.linear(np.tanh(self.attention.narrow.linear(maps)))
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+        weighted = maps * weights / weights.sum(axis=1, keepdims=True)
+        mean = weighted.sum(axis=1, keepdims=True)
+        variance = (weighted * maps).sum(axis=1, keepdims=True) - mean * mean
+        return np.concatenate([mean, np.sqrt(variance.clip(min=LEAST_VARIANCE))], axis=2)
+
+
+def _rectified(maps: Floats) -> Floats:
+    np.maximum(maps, 0, out=maps)
+    return maps

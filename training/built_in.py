@@ -1,0 +1,44 @@
+"""Make the built-in model: put a trained encoder under pair PLDA, and calibrate it on speakers it never heard.
+
+python -m training.built_in RUN HELD_OUT [OUT]
+
+RUN is the folder of a finished run, and HELD_OUT the corpus that it left out. OUT defaults to the package's model.
+"""
+
+import logging
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from crossvoice import make_recipe, read_corpus, save_model, train_model
+from crossvoice.corpus.recording import Corpus
+from crossvoice.features.encoder import BUILT_IN_ENCODER
+from crossvoice.model.file import BUILT_IN
+from crossvoice.model.model import Model
+from crossvoice.model.recipe import Recipe
+from crossvoice.report.model_card import model_lines, model_record
+from crossvoice.systems.front_ends import FrontEnd
+from training.export import carried_encoder
+from training.trainer import trained_network
+
+_WINDOW_SECONDS = 2.0
+
+
+def built_in_model(run: Path, held_out: Corpus) -> Model:
+    encoder = carried_encoder(trained_network(run / "checkpoint.pt"), _WINDOW_SECONDS)
+
+    class WithNewEncoder(Recipe, frozen=True):
+        def front_ends(self, corpus: Corpus) -> list[FrontEnd]:
+            return [encoder]
+
+    recipe = make_recipe("neural", {"window_seconds": _WINDOW_SECONDS}, encoder=BUILT_IN_ENCODER)
+    return train_model(held_out, WithNewEncoder(systems=recipe.systems), simulate=True)
+
+
+if __name__ == "__main__":
+    logging.basicConfig(format="note: %(message)s")
+    corpus = replace(read_corpus(sys.argv[2]), name="speakers held out of the encoder's training")
+    model = built_in_model(Path(sys.argv[1]), corpus)
+    out = Path(sys.argv[3]) if len(sys.argv) > 3 else BUILT_IN
+    save_model(model, out, overwrite=out == BUILT_IN)
+    print("\n".join(model_lines(model_record(model))))
