@@ -8,7 +8,7 @@ from training.batches import STRANGERS
 
 
 class VoiceCentres(nn.Module):
-    """An additive-margin softmax over one unit vector for each voice (Wang et al., 2018)."""
+    """An additive-margin softmax over one unit vector for each voice."""
 
     def __init__(self, voices: int, dimensions: int, scale: float) -> None:
         super().__init__()

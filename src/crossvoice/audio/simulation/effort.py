@@ -1,9 +1,8 @@
 """Raised and lowered vocal effort from normal speech.
 
 A raised voice is higher, opens the jaw and so lifts the first formant, and closes the glottis more sharply, which
-strengthens the upper harmonics of its vowels. A lowered voice does the opposite, and leaks breath. The directions
-and rough sizes follow Traunmüller and Eriksson, "Acoustic effects of variation in vocal effort by men, women, and
-children", JASA 107 (2000). Timing, which a real talker changes too, stays.
+strengthens the upper harmonics of its vowels. A lowered voice does the opposite, and leaks breath. Timing, which
+a real talker changes too, stays. docs/simulation.md compares the sizes of the changes with those of real voices.
 """
 
 from dataclasses import dataclass

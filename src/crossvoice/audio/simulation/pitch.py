@@ -1,8 +1,4 @@
-"""A change of pitch that keeps the formants and the timing: pitch-synchronous overlap and add (TD-PSOLA).
-
-Moulines and Charpentier, "Pitch-synchronous waveform processing techniques for text-to-speech synthesis using
-diphones", Speech Communication 9 (1990).
-"""
+"""A change of pitch that keeps the formants and the timing: pitch-synchronous overlap and add (TD-PSOLA)."""
 
 import numpy as np
 
