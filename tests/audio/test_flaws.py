@@ -1,5 +1,6 @@
 """Files with flaws that players pass over."""
 
+import re
 import struct
 import tracemalloc
 
@@ -155,3 +156,52 @@ def test_holes_are_limited_in_all(tmp_path, talker, monkeypatch):
         AudioFile(path).read()
     monkeypatch.setattr(playback, "_MAX_HOLE_SECONDS", 90)
     assert AudioFile(path).read().seconds == pytest.approx(102.5, abs=0.02)
+
+
+@pytest.mark.parametrize("following", [b"\1\2\3\4", b"UUUU", bytes(1 << 17)], ids=["sound", "A-law's quiet", "a mute"])
+@pytest.mark.parametrize("total_is_stale", [False, True])
+def test_a_stale_header_is_noticed_whatever_the_next_samples_are(coded, following, total_is_stale):
+    flawed = bytearray((clean := coded("WAV", "PCM_16")) + following * 2 + clean[44:])
+    if not total_is_stale:
+        struct.pack_into("<I", flawed, 4, len(flawed) - 8)
+    with pytest.raises(AudioError, match="bytes follow the end"):
+        heard(flawed)
+
+
+def test_large_chunks_after_a_wavs_sound_are_passed_over(coded):
+    chunk = b"_PMX" + struct.pack("<I", 50001) + b"x" * 50001 + b"\0"
+    np.testing.assert_array_equal(heard((clean := coded("WAV", "PCM_16")) + 2 * chunk), heard(clean))
+
+
+def test_the_end_of_a_flac_that_lost_its_start_is_not_repeated(tmp_path, coded):
+    clean = coded("FLAC", "PCM_16")
+    with av.open(str(tmp_path / "clean")) as file:
+        starts = [packet.pos for packet in file.demux()]
+    with pytest.raises(AudioError, match=r"1\.0 s of its sound are missing"):
+        heard(clean[: starts[0]] + clean[starts[4] :])
+
+
+def test_a_later_fragment_of_an_mp4_stream_is_whole(tmp_path, talker):
+    with av.open(
+        str(tmp_path / "a"), "w", "mp4", {"movflags": "dash+skip_trailer", "frag_duration": "2000000"}
+    ) as file:
+        stream = file.add_stream("aac", 16000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(talker(0, 4).astype(np.float32)[None], "fltp", "mono")
+        frame.sample_rate, frame.pts = 16000, 0
+        file.mux([*stream.encode(frame), *stream.encode()])
+    whole = (tmp_path / "a").read_bytes()
+    first, second = (match.start() - 4 for match in re.finditer(b"sidx", whole))
+    assert len(heard(whole[:first] + whole[second:])) == pytest.approx(32000, abs=2048)
+
+
+def test_the_length_of_a_track_that_starts_late_counts_from_the_start_of_the_file(tmp_path, talker):
+    path = mux(tmp_path / "a", "mp4", talker(0, 2), talker(1, 2), retimed=lambda track, time: time + 3 * track)
+    late = AudioFile(path, track=2)
+    assert late.describe().seconds == pytest.approx(5, abs=0.1)
+
+
+def test_a_file_whose_end_is_lost_is_described_by_its_stated_length(tmp_path, coded):
+    clean = coded("webm", "libopus", 6)
+    (tmp_path / "cut").write_bytes(clean[: len(clean) // 2])
+    start = AudioFile(tmp_path / "cut", spans=((0, 1),))
+    assert (start.read().seconds, start.describe().seconds) == (1, pytest.approx(6, abs=0.02))

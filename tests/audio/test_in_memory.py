@@ -48,7 +48,7 @@ def test_a_pipe(tmp_path, talker):
 
 def test_refusals(tmp_path, talker):
     path = encode(tmp_path / "a.wav", talker(0, 1), 16000, "WAV", "PCM_16")
-    with path.open(encoding="latin-1") as text, pytest.raises(AudioError, match=r"a\.wav.*'rb'"):
+    with path.open(encoding="latin-1") as text, pytest.raises(AudioError, match=r"a\.wav is open as text.*'rb'"):
         source_of(text)
     with pytest.raises(AudioError, match="closed file"):
         source_of(text)

@@ -14,6 +14,10 @@ from crossvoice.errors import AudioError
 KINDS = [
     ("WAV", "PCM_16"),
     ("WAV", "PCM_24"),
+    ("RF64", "PCM_16"),
+    ("W64", "PCM_16"),
+    ("AU", "PCM_16"),
+    ("NIST", "PCM_16"),
     ("AIFF", "PCM_16"),
     ("CAF", "PCM_16"),
     ("FLAC", "PCM_16"),
@@ -50,6 +54,12 @@ def test_a_browsers_wav_chunks(tmp_path, talker, size):
     for part in parts if size is not None else []:
         part[4:8] = part[40:44] = size.to_bytes(4, "little")
     np.testing.assert_array_equal(AudioFile(joined(tmp_path, *parts)).read().samples * 32768, samples)
+
+
+def test_flac_frames_that_were_copied_under_the_first_files_header(tmp_path, talker):
+    first, second = (encode(tmp_path / "a", talker(seed, 1), 16000, "FLAC", "PCM_16").read_bytes() for seed in (0, 1))
+    path = joined(tmp_path, first, second[second.index(b"\xff\xf8", 42) :])
+    np.testing.assert_array_equal(AudioFile(path).read().samples, np.concatenate([heard(first), heard(second)]))
 
 
 def test_a_picture_between_two_mp3s_is_not_played(tmp_path, talker):

@@ -42,7 +42,7 @@ class FfmpegDecoder:
             name, codec = container.format.name.split(",")[0], stream.codec_context.codec.canonical_name
             rate, channels = (like.rate, like.channels) if like else (first.sample_rate, first.layout.nb_channels)
             seconds = self._stated_seconds(name, container, stream)
-            frames = round(seconds * rate) if seconds else None
+            frames = round(seconds * rate) if seconds > 0 else None
             self.header = Header(name.upper(), codec.upper(), rate, channels, frames, _tracks(container))
         if name == "nistsphere":
             sphere.check_heeded(content, first.layout.nb_channels, whole_header=True)
@@ -84,13 +84,15 @@ class FfmpegDecoder:
         seconds, stated = position / self.header.rate, (self.header.frames or 0) / self.header.rate
         check_missing(max(stated - seconds, sum(lost)), max(stated, seconds))
 
-    def _stated_seconds(self, name: str, container: InputContainer, stream: av.AudioStream) -> float | None:
-        """FFmpeg's duration where it is the file's own word, and no estimate from the bit rate."""
+    def _stated_seconds(self, name: str, container: InputContainer, stream: av.AudioStream) -> float:
+        """FFmpeg's duration where it is the file's own word, and no estimate from the bit rate. Otherwise 0."""
         if name == "matroska" and len(container.streams) == 1 and container.duration:
             return container.duration / av.time_base - self._origin
         if not (name in ("mov", "flac", "nistsphere") or (name == "mp3" and mp3.states_length(self._content))):
-            return None
-        return float(stream.duration * stream.time_base) if stream.duration and stream.time_base else None
+            return 0
+        seconds = float((stream.duration or 0) * (stream.time_base or 0))
+        # For a fragment of a longer MP4, it is the time of the end.
+        return seconds - max(0, self._origin) if name == "mov" else seconds
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.AudioStream]]:

@@ -104,10 +104,12 @@ class AudioBytes:
         """All of an open file, which keeps its position. A pipe is read from where it stands."""
         name = given if isinstance(given := getattr(file, "name", None), str) else "the open file"
         try:
+            if not isinstance(file.read(0), bytes):
+                raise AudioError(f"{name} is open as text. Give a file that is open in mode 'rb'.")
             position = file.tell() if hasattr(file, "seekable") and file.seekable() else None
             if position is not None:
                 file.seek(0)
-            content = file.read(0) + b"" + file.read()
+            content = file.read()
             if position is not None:
                 file.seek(position)
         except (OSError, ValueError, TypeError) as error:

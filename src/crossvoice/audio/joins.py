@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import pairwise
 
 from crossvoice.arrays import Floats
 from crossvoice.audio.content import Content
@@ -13,6 +12,10 @@ from crossvoice.audio.decoder import Decoder, Header, NoSamplesError, cut
 # How a file begins, and how many bytes come before that.
 _SIGNATURES = {
     rb"RIFF....WAVE": 0,
+    rb"RF64....WAVE": 0,
+    rb"riff\.\x91\xcf\x11": 0,  # W64
+    rb"\.snd\0\0.{6}\0\0\0": 0,  # AU
+    rb"NIST_1A\n": 0,
     rb"FORM....AIF[FC]": 0,
     rb'fLaC[\0\x80]\0\0"': 0,
     rb"caff\0\x01\0\0desc": 0,
@@ -21,15 +24,29 @@ _SIGNATURES = {
     rb"\x1aE\xdf\xa3.{1,8}B\x86": 0,  # WebM
     rb"ftyp(?<=\0\0\0.ftyp)": 4,  # M4A
 }
+_MOST_FLAC_BLOCKS = 100  # of metadata
 
 
-def split(content: Content) -> list[tuple[int, int]]:
-    """Where each of the files starts and stops, if they begin with a signature."""
+def later_starts(content: Content) -> list[int]:
+    """Where further files are joined on, if they begin with a signature."""
     head = content.read(0, 32)
     if not (head.startswith(b"RIFF") and 8 + int.from_bytes(head[4:8], "little") == content.size):
         for signature, lead in _SIGNATURES.items():
             if re.compile(signature, re.DOTALL).match(head, lead):
-                return list(pairwise([*(start - lead for start in content.find(signature)), content.size]))
+                starts = [start - lead for start in content.find(signature)][1:]
+                return starts or (_flac_restarts(content) if head.startswith(b"fLaC") else [])
+    return []
+
+
+def _flac_restarts(content: Content) -> list[int]:
+    """Where the frames count from 0 again. `ffmpeg -c copy` joins FLAC files under the length of the first."""
+    at = 4
+    for _ in range(_MOST_FLAC_BLOCKS):
+        block = content.read(at, 4)
+        at += 4 + int.from_bytes(block[1:])
+        if block >= b"\x80":  # the last before the frames
+            first = content.read(at, 6)
+            return [*content.find(re.escape(first))][1:] if re.match(rb"\xff[\xf8\xf9]..\0", first, re.DOTALL) else []
     return []
 
 

@@ -27,14 +27,10 @@ def open_decoder(content: Content, track: int | None = None, like: Header | None
 
 def _survey(content: Content) -> tuple[list[Content], bool]:
     """The files that were joined to make it, and whether libsndfile may try it."""
-    if content.read(0, 4) == b"OggS":
-        starts, plain = ogg.survey(content)
-        parts = list(pairwise([0, *starts, content.size]))
-    elif mp3.seems_one(content):
-        parts, plain = mp3.between_tags(content), False
-    else:
-        parts, plain = joins.split(content), True
-    return [content.part(*each) for each in parts], plain
+    if mp3.seems_one(content):
+        return [content.part(*run) for run in mp3.between_tags(content)], False
+    starts, plain = ogg.survey(content) if content.read(0, 4) == b"OggS" else (joins.later_starts(content), True)
+    return [content.part(*part) for part in pairwise([0, *starts, content.size])], plain
 
 
 _remembered_survey = lru_cache(maxsize=256)(_survey)  # the many segments of a file all ask

@@ -57,9 +57,15 @@ def read(content: Content, selection: Selection, name: str, spelled: Callable[[S
 
 
 def length(decoder: Decoder) -> float:
-    """In seconds."""
+    """In seconds, with any sound that lies past the stated length."""
     check_rate(decoder.header.rate)
-    return (decoder.header.frames or sum(map(len, decoder.blocks(0, None)))) / decoder.header.rate
+    frames = decoder.header.frames or 0
+    try:
+        frames += sum(map(len, decoder.blocks(frames, None)))
+    except DecodingError:
+        if not frames:  # the start of a file can be used though its end is lost
+            raise
+    return frames / decoder.header.rate
 
 
 def _only_track(content: Content, tracks: tuple[int, ...], spans: tuple[Span, ...], name: str) -> int | None:

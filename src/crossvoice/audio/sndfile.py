@@ -11,13 +11,15 @@ import soundfile
 from crossvoice.arrays import Floats
 from crossvoice.audio import sphere
 from crossvoice.audio.content import Content
-from crossvoice.audio.decoder import MISSING_SECONDS, MISSING_SHARE, DecodingError, Header, check_missing, cut
+from crossvoice.audio.decoder import DecodingError, Header, check_missing, cut, is_real_share
 from crossvoice.audio.mono import BLOCK_FRAMES
 
 # libsndfile reads what there is of a truncated file, and tells of the rest only in its log.
 _SHORT_DATA = re.compile(r"^ *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
 _WAV_DATA = re.compile(r"^data : (\d+)$", re.MULTILINE)
-_NO_SOUND = re.compile(rb"\0*(?:\Z|ID3|TAG|[\w ]{4})")  # padding, a tag or a chunk
+_CHUNK = re.compile(rb"\0?[ -~]{4}(?P<size>.{4})", re.DOTALL)
+_MOST_CHUNKS = 1000
+_TAG = re.compile(rb"ID3|TAG|APETAG|LIST", re.IGNORECASE)
 _PLACEHOLDER_BYTES = 0x7F000000  # writers to a pipe cannot know the size, and put 2 or 4 GiB
 _UNKNOWN_FRAMES = 2**62
 
@@ -85,12 +87,12 @@ class SndfileDecoder:
         # For 16-bit PCM, NumPy's conversion to float is faster than libsndfile's.
         dtype = "int16" if self.header.codec == "PCM_16" else "float32"
         while frames > 0:
-            block = self._file.read(min(frames, BLOCK_FRAMES // self.header.channels), dtype, always_2d=True)
-            if len(block) == 0:
-                check_missing(frames / self.header.rate, self._file.frames / self.header.rate)
-                return
+            block = self._file.read(asked := min(frames, BLOCK_FRAMES // self.header.channels), dtype, always_2d=True)
             frames -= len(block)
             yield block * np.float32(2**-15) if dtype == "int16" else block
+            if len(block) < asked:  # to read on would repeat the end of a FLAC file that has lost its start
+                check_missing(frames / self.header.rate, self._file.frames / self.header.rate)
+                return
 
     def _check_complete(self) -> None:
         stated = frames = self._file.frames
@@ -107,11 +109,27 @@ class SndfileDecoder:
         """A recorder that was interrupted leaves a WAV header that counts only the start of the sound."""
         if self.header.format not in ("WAV", "WAVEX") or not (data := _WAV_DATA.search(self._file.extra_info)):
             return
-        end, counted = 8 + int.from_bytes(self._content.read(4, 4), "little"), int(data[1])
-        share = (self._content.size - end) / max(1, counted)
-        matters = share > MISSING_SHARE and share * self._file.frames > MISSING_SECONDS * self.header.rate
-        if matters and counted < end and not _NO_SOUND.match(self._content.read(end, 1 << 16)):
-            raise DecodingError(
-                f"{self._content.size - end:,} bytes follow the end that its header states. "
-                "If they are sound, convert it with `sox --ignore-length`."
-            )
+        content, counted, seconds = self._content, max(1, int(data[1])), self._file.frames / self.header.rate
+
+        def could_matter(size: int) -> bool:
+            return is_real_share(seconds * size / counted, seconds)
+
+        if could_matter(content.size - counted) and (end := _end_of_chunks(content)) > counted:
+            rest = content.part(end, content.size)
+            filled = next(rest.find(rb"[^\0]"), rest.size)
+            if could_matter(rest.size - filled) and not _TAG.match(rest.read(filled, 8)):
+                raise DecodingError(
+                    f"{rest.size:,} bytes follow the end that its header states. "
+                    "If they are sound, convert it with `sox --ignore-length`."
+                )
+
+
+def _end_of_chunks(content: Content) -> int:
+    """Where the whole chunks of a WAV file end, whatever size it states for them all."""
+    end = len("RIFFsizeWAVE")
+    for _ in range(_MOST_CHUNKS):
+        chunk = _CHUNK.match(content.read(end, 9))
+        if not chunk or (stop := end + chunk.end() + int.from_bytes(chunk["size"], "little")) > content.size:
+            break
+        end = stop
+    return end
