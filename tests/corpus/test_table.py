@@ -117,6 +117,7 @@ def test_a_written_table_reads_back_and_holds_no_formula(tmp_path_factory, rows)
         ("Begin (s);End (s)", "12;40.5"),
         ("offset;duration", "12;28,5"),
         ("startTime;length", "12;28.5"),
+        ("start;len", "12;28.5"),
         ("dur;start;stop", "300;12;40.5"),
     ],
 )
@@ -129,12 +130,17 @@ def test_times_under_other_names(write, names, times):
     "names",
     [
         *("start_ms,end_ms", "start,end_sample", "from,to", "tmin,tmax", "t0,t1", "onset,offset"),
-        *("start,duration_ms", "duration,end", "time,duration"),
+        *("start,duration_ms", "duration,end", "time,duration", "stime,etime", "st,et", "fromTime,toTime"),
     ],
 )
 def test_a_time_that_is_not_used_is_never_a_label(write, names):
     with pytest.raises(CrossvoiceError, match=r"line 2.*looks like a time"):
         read_corpus(write("t.csv", f"path,{names}\na.wav,12,40\n"))
+
+
+def test_a_range_in_one_cell_is_never_a_label(write):
+    with pytest.raises(CrossvoiceError, match="`time range` looks like a time"):
+        read_corpus(write("t.csv", "path,Time range\na.wav,0:12 - 0:40\n"))
 
 
 def test_times_in_samples_are_named(write):

@@ -61,6 +61,32 @@ def test_hugging_face(write, tmp_path, name, text):
     assert summary(write(name, text), tmp_path) == summary(tmp_path, tmp_path) == expected
 
 
+def test_hugging_faces_audio_objects(write, tmp_path):
+    path = write("rows.jsonl", jsonl({"audio": {"bytes": None, "path": "/x/a.wav"}, "speaker_id": 7}))
+    assert summary(path, tmp_path) == [("/x/a.wav", "7", "/x/a.wav", {})]
+
+
+def test_splits_are_not_taken_for_speakers(write, tmp_path):
+    for split in "train", "test":
+        write(f"{split}/a.wav")
+        write(f"{split}/metadata.csv", "file_name,speaker_id\na.wav,7\n")
+    with pytest.raises(CrossvoiceError, match=r"listed in .*test.metadata\.csv.*train.metadata\.csv"):
+        read_corpus(tmp_path)
+
+
+def test_a_folders_table_counts_though_its_first_clip_is_missing(write, tmp_path):
+    write("clips/1.mp3")
+    write("validated.tsv", "client_id\tpath\na\t0.mp3\nb\t1.mp3\n")
+    assert [each.speaker for each in read_corpus(tmp_path)] == ["a", "b"]
+
+
+def test_a_fault_in_a_folders_table_is_named(write, tmp_path):
+    write("data/a.wav")
+    write("metadata.csv", "file_name,speaker,start_ms\ndata/a.wav,7,1200\n")
+    with pytest.raises(CrossvoiceError, match="looks like a time"):
+        read_corpus(tmp_path)
+
+
 @pytest.mark.parametrize("notes", ["speaker,age\nann,40\n", "file_name,mood\nann/a.wav,calm\n", "file,spk\na,x\n"])
 def test_other_metadata_leaves_a_folder_per_speaker_as_it_is(write, tmp_path, notes):
     write("ann/a.wav")

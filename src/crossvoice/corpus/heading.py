@@ -16,7 +16,7 @@ _PATHS = ("path", "audiofilepath", "filepath", "audiopath", "wavpath", "wav", "f
 _SPEAKERS = ("speaker", "speakerid", "spk", "spkid", "clientid")
 _STARTS = ("start", "begin", "onset", "offset")
 _ENDS = ("end", "stop")
-_DURATIONS = ("duration", "dur", "length")
+_DURATIONS = ("duration", "dur", "length", "len")
 
 _IN_SECONDS = re.compile(
     rf"(?:seg|segment)?({'|'.join(_STARTS + _ENDS + _DURATIONS)})(?:time)?(?:(?:in)?(?:s|secs?|seconds))?"
@@ -25,8 +25,10 @@ _BOUNDARY = "start|begin|beg|onset|offset|end|stop|finish"
 _TIME_NAME = re.compile(
     rf"(?:.*[\W_]|t|time|seg|segment)?(?:{_BOUNDARY})(?:[\W_].*|time.*|samples?|frames?|ms|msec|millis.*)?"
     r"|(?:time[\W_]?)?(?:from|to|in|out)(?:[\W_]+(?:time|s|sec|ms)\W?)?|[tx][\W_]?(?:min|max)|t[012]"
+    r"|[sbe][\W_]?time|[se]t|(?:from|to)(?:time|ms|sec)|time[\W_]?(?:range|span)"
 )
-_TIME_VALUE = re.compile(r"\d[\d:.,]*(?:e[-+]?\d+)? ?m?s?|\.\d+")
+_TIME = r"(?:\d[\d:.,]*(?:e[-+]?\d+)? ?m?s?|\.\d+)"
+_TIME_VALUE = re.compile(rf"{_TIME}(?: ?[-\N{{EN DASH}}] ?{_TIME})?")
 _LABEL_PREFIX = "label_"
 _NEMO_BLANKS = ("infer", "UNK", "-")  # for a speaker or text that is not known
 

@@ -20,7 +20,11 @@ def first_object(path: Path) -> dict[str, Any]:
     """Empty if the file is not JSON. Its name need not say so: WeSpeaker's is `raw.list`."""
     if not JSON_SUFFIX.search(path.name) and not _start(path).startswith('{"'):
         return {}
-    return next((item for _, item in json_items(path, dict[str, Any], "Give one JSON object on each line.")), {})
+    return next((item for _, item in json_objects(path)), {})
+
+
+def json_objects(path: Path) -> Iterator[tuple[Line, dict[str, Any]]]:
+    return json_items(path, dict[str, Any], "Give one JSON object on each line.")
 
 
 def json_items(path: Path, kind: type[T], remedy: str) -> Iterator[tuple[Line, T]]:

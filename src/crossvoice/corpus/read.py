@@ -10,6 +10,7 @@ from crossvoice.corpus.lhotse import is_manifest, manifest_in, read_lhotse
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.corpus.rttm import read_rttm
 from crossvoice.corpus.table import is_json_table, read_table, table_in, write_corpus_table
+from crossvoice.corpus.text import some_of
 from crossvoice.errors import CrossvoiceError
 
 __all__ = ["read_audio_or_corpus", "read_corpus", "write_corpus_table"]
@@ -47,6 +48,11 @@ def _from_folder(folder: Path, audio: bool) -> list[Recording]:
         return read_rttm(turns, audio=audio)
     if table := table_in(folder):
         return read_table(table, audio=audio)
+    if tables := [str(table) for part in sorted(folder.glob("[!.]*/")) if (table := table_in(part))]:
+        raise CrossvoiceError(
+            f"The speakers of {folder} are listed in {some_of(tables)}, and its folders would be taken for speakers. "
+            "Give one of these tables."
+        )
     return read_folder(folder)
 
 

@@ -5,19 +5,17 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from crossvoice.audio.file import AudioFile
 from crossvoice.audio.selection import Selection, format_time, parse_side
 from crossvoice.corpus.command import audio_of_command, find_file
 from crossvoice.corpus.delimited import MOST_TITLES, Delimited, find_header
 from crossvoice.corpus.heading import HEADER_TESTS, Heading, Row, heading_of, label_column
-from crossvoice.corpus.json_items import first_object, json_items
+from crossvoice.corpus.json_items import first_object, json_objects
 from crossvoice.corpus.limits import MAX_CORPUS_LINES
 from crossvoice.corpus.recording import Corpus, NoAudio, Recording
 from crossvoice.corpus.spreadsheet import escaped, unescaped
@@ -40,10 +38,12 @@ def is_json_table(path: Path) -> bool:
 def table_in(folder: Path) -> Path | None:
     """The table that says who speaks in a folder's audio, if the folder has one under a usual name."""
     for path in filter(Path.is_file, (folder / name for name in _USUAL_NAMES)):
-        with suppress(CrossvoiceError):  # it is someone's notes
-            for first in islice(_recordings(path, audio=True), 1):
-                if first.speaker and isinstance(first.source, AudioFile) and os.path.isfile(first.source.path):  # noqa: PTH113
-                    return path
+        try:
+            _, heading, _ = next(_json_rows(path) if first_object(path) else _delimited_rows(path))
+        except (CrossvoiceError, StopIteration):
+            continue  # it is someone's notes
+        if heading.path and heading.speaker and any(map(_has_file, _recordings(path, audio=False))):
+            return path
     return None
 
 
@@ -60,6 +60,10 @@ def write_corpus_table(path: Path | str, corpus: Corpus, *, overwrite: bool = Fa
             has_return = "\r" in "".join(cells)  # which csv would leave unquoted
             writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL)
             writer.writerow(escaped(cell.strip()) for cell in cells)
+
+
+def _has_file(recording: Recording) -> bool:
+    return isinstance(recording.source, AudioFile) and os.path.isfile(recording.source.path)  # noqa: PTH113
 
 
 def _recordings(path: Path, audio: bool) -> Iterator[Recording]:
@@ -108,9 +112,11 @@ def _delimited_rows(path: Path) -> Iterator[tuple[Line, Heading, Row]]:
 
 
 def _json_rows(path: Path) -> Iterator[tuple[Line, Heading, Row]]:
-    for line, item in json_items(path, dict[str, Any], "Give one JSON object on each line."):
+    for line, item in json_objects(path):
         values = {name.lower(): value for name, value in item.items() if name}
         heading = heading_of(tuple(values))
+        if isinstance(audio := values.get(heading.path), dict):  # as Hugging Face's `to_json` writes it
+            values[heading.path] = audio.get("path")
         # Lists and objects make no labels. One that says which audio is meant must not be passed over.
         kept = (name for name, value in values.items() if name in heading.used or not isinstance(value, list | dict))
         yield (
