@@ -163,3 +163,9 @@ def test_python_follows_the_same_rule_and_takes_a_string(name):
     WRITERS[name](name, overwrite=True)
     assert Path(name).read_bytes() != before[Path(name)]
     WRITERS[name](Path(name))
+
+
+def test_a_recording_is_an_input_though_only_a_part_is_selected():
+    Path("r.html").symlink_to("a.wav")
+    with pytest.raises(CrossvoiceError, match="one of the inputs"):
+        run("compare a.wav#0-3 b.wav --report r.html --overwrite")

@@ -25,6 +25,7 @@ def compare(
 ) -> None:
     """Weigh whether the last recording is the speaker of the others."""
     from crossvoice.answers.comparison import examine
+    from crossvoice.audio.file import AudioFile
     from crossvoice.report.answers import comparison_lines, comparison_record
 
     *known, questioned = recordings
@@ -32,7 +33,7 @@ def compare(
         raise BadParameter("give a recording of the known speaker, then the questioned one.")
     if report:
         check_suffix(report, PAGE_SUFFIXES)
-        claim("case", [report], [model, *map(Path, recordings)], overwrite=overwrite)
+        claim("case", [report], [model, *(AudioFile.parse(each).path for each in recordings)], overwrite=overwrite)
     elif same or different or population:
         raise BadParameter("propositions and the population go in a report.", param_hint="--report")
     case = examine(known, questioned, model=model, at=options.operating_point(rate, prior, miss, false_alarm))
