@@ -41,7 +41,7 @@ def measure(model, protocol):
             )
     scores, accepted = llrs[trials.enroll, trials.test], (llrs > thresholds)[trials.enroll, trials.test]
 
-    flags = [probe.unfamiliar for probe in (*enrolled, *probes)]
+    flags = model.unfamiliar([*enrolled, *probes])
     print(f"{protocol.name}: {sum(flags)} of {len(flags)} recordings flagged as unfamiliar")
     cells = {f"{a[0]} -> {b[0]}": rows for (a, b), rows in design_of(trials, enroll, test).cells().items()}
     for name, rows in {"pooled": slice(None), **cells}.items():

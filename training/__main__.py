@@ -10,7 +10,7 @@ import torch
 import typer
 
 from crossvoice import CrossvoiceError, read_corpus
-from crossvoice.model.recipe import read_toml
+from crossvoice.formats.recipe import read_toml
 from crossvoice.runtime.outputs import check_outputs
 from crossvoice.runtime.parallel import worker_count
 from training.augmentation import Scenes

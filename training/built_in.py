@@ -10,14 +10,14 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from crossvoice import make_recipe, read_corpus, save_model, train_model
 from crossvoice.corpus.recording import Corpus
 from crossvoice.features.encoder import BUILT_IN_ENCODER
-from crossvoice.model.file import BUILT_IN
+from crossvoice.formats.model import BUILT_IN
 from crossvoice.model.model import Model
-from crossvoice.model.recipe import Recipe
 from crossvoice.report.model_card import model_lines, model_record
-from crossvoice.systems.front_ends import FrontEnd
 from training.export import carried_encoder
 from training.trainer import trained_network
 
@@ -26,13 +26,8 @@ _WINDOW_SECONDS = 2.0
 
 def built_in_model(run: Path, held_out: Corpus) -> Model:
     encoder = carried_encoder(trained_network(run / "checkpoint.pt"), _WINDOW_SECONDS)
-
-    class WithNewEncoder(Recipe, frozen=True):
-        def front_ends(self, corpus: Corpus) -> list[FrontEnd]:
-            return [encoder]
-
     recipe = make_recipe("neural", {"window_seconds": _WINDOW_SECONDS}, encoder=BUILT_IN_ENCODER)
-    return train_model(held_out, WithNewEncoder(systems=recipe.systems), simulate=True)
+    return train_model(held_out, msgspec.structs.replace(recipe, built_in_encoder=encoder), simulate=True)
 
 
 if __name__ == "__main__":

@@ -17,13 +17,13 @@ from .errors import CrossvoiceError as CrossvoiceError
 from .evaluation.metrics import DetectionCost as DetectionCost
 from .evaluation.metrics import error_rates as error_rates
 from .evaluation.score_files import evaluate as evaluate
+from .formats.embedder import embedder_of as embedder_of
+from .formats.model import load_model as load_model
+from .formats.model import save_model as save_model
+from .formats.recipe import make_recipe as make_recipe
 from .gallery.gallery import Gallery as Gallery
 from .model.embedding import embed_corpus as embed_corpus
-from .model.embedding import embedder_of as embedder_of
-from .model.file import load_model as load_model
-from .model.file import save_model as save_model
 from .model.model import Model as Model
-from .model.recipe import make_recipe as make_recipe
 from .model.scoring import score_trials as score_trials
 from .model.training import calibrate_model as calibrate_model
 from .model.training import train_model as train_model

@@ -10,7 +10,7 @@ from tiny_encoder import weights, write_encoder
 from crossvoice.audio.signal import Audio
 from crossvoice.errors import CrossvoiceError
 from crossvoice.features.encoder import open_encoder
-from crossvoice.model.recipe import make_recipe
+from crossvoice.formats.recipe import make_recipe
 from crossvoice.runtime.extras import require
 from crossvoice.runtime.networks import open_network
 from crossvoice.systems.embedding.embedders import WindowMean

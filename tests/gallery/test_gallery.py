@@ -145,9 +145,9 @@ def test_a_writer_that_dies_mid_write_leaves_the_gallery_as_it_was(gallery):
     before = gallery.verify("john", clip("john", "test"))
     dying = (
         "import os, pathlib, sys\n"
-        "from crossvoice.gallery.store import transaction\n"
-        "with transaction(pathlib.Path(sys.argv[1]), write=True) as db:\n"
-        "    db.execute('DELETE FROM speakers'); db.execute('DELETE FROM model'); os._exit(9)"
+        "from crossvoice.formats.gallery import transaction\n"
+        "with transaction(pathlib.Path(sys.argv[1]), write=True) as file:\n"
+        "    file.remove(file.names()); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", dying, gallery.path]).returncode == 9
     assert gallery.path.with_name("voices.db-journal").exists()

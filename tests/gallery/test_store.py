@@ -12,8 +12,8 @@ from mutations import mutated
 
 from crossvoice import CrossvoiceError, Gallery
 from crossvoice.audio.file import AudioFile
+from crossvoice.formats import gallery as store
 from crossvoice.gallery import gallery as gallery_module
-from crossvoice.gallery import store
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
 CLIP = STORED / "test-101.flac"

@@ -133,7 +133,7 @@ def test_a_damaged_or_foreign_file_is_refused(trained, tmp_path):
     for content, reason in (
         (whole[:-9] + bytes([whole[-9] ^ 1]) + whole[-8:], "checksum"),
         (whole[: len(whole) // 2], "not a whole crossvoice model"),
-        (whole.replace(b'format_version\\":1', b'format_version\\":9'), "newer crossvoice"),
+        (whole.replace(b'format_version\\":2', b'format_version\\":9'), "newer crossvoice"),
         (safetensors.numpy.save({"weights": np.ones(3)}), "not a crossvoice model"),
     ):
         path.write_bytes(content)

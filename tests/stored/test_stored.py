@@ -2,18 +2,15 @@
 
 import json
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
-import msgspec
 import pytest
 from safetensors import safe_open
 from stored.make_spoken import probes_of
 
 import crossvoice
-from crossvoice.model.model import Voiceprint
-from crossvoice.runtime.packing import unpack
+from crossvoice.formats.gallery import transaction
+from crossvoice.formats.names import to_plain
 
 FOLDERS = sorted(Path(__file__).parent.glob("format-*"))
 ROUNDING = 0.01  # of an LLR, between processors
@@ -49,8 +46,7 @@ def test_no_stored_field_of_a_model_is_dropped(answers, name):
 
     with safe_open(f"{name}.safetensors", "numpy") as file:
         stored = json.loads(file.metadata()["crossvoice"])["model"]
-    opened = msgspec.json.encode(crossvoice.load_model(f"{name}.safetensors"), enc_hook=lambda _: "array")
-    assert fields(stored) <= fields(json.loads(opened))
+    assert fields(stored) <= fields(to_plain(crossvoice.load_model(f"{name}.safetensors")))
 
 
 def test_a_gallery_lists_verifies_and_identifies_unchanged(answers):
@@ -86,9 +82,11 @@ def test_voiceprints_are_made_again_from_stored_probes(answers):
 
 def test_the_sri_systems_score_as_they_did_from_stored_voiceprints_and_stored_probes(answers):
     crossvoice.Gallery("new.db").import_from("spoken.db")
-    for file in ("spoken.db", "new.db"):
+    with transaction(Path(shutil.copy("spoken.db", "migrated.db")), create=True):
+        pass
+    for file in ("spoken.db", "migrated.db", "new.db"):
         model = crossvoice.Gallery(file).model
-        with closing(sqlite3.connect(file)) as db:
-            voiceprint = unpack(*db.execute("SELECT voiceprint FROM speakers").fetchone(), Voiceprint)
+        with transaction(Path(file)) as stored:
+            voiceprint = stored.voiceprint("ana")
         scores = [each.item() for each in model.raw_scores([voiceprint], probes_of(model)[1:])]
         assert scores == pytest.approx(json.loads(Path("spoken.json").read_bytes()), abs=5 * ROUNDING)

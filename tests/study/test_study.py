@@ -18,8 +18,8 @@ from crossvoice.corpus.scores import read_scores
 from crossvoice.corpus.trials import read_trials
 from crossvoice.errors import CrossvoiceError
 from crossvoice.evaluation.metrics import eer
+from crossvoice.formats.recipe import make_recipe
 from crossvoice.model.listener import voiceprints_of
-from crossvoice.model.recipe import make_recipe
 from crossvoice.model.scoring import score_trials
 from crossvoice.model.training import train_model
 from crossvoice.report.page import page_files

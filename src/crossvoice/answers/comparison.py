@@ -9,7 +9,7 @@ import numpy as np
 
 from crossvoice.answers.decision import DEFAULT_POINT, OperatingPoint, threshold
 from crossvoice.answers.hearing import Clip, Clips, Heard, hear, several
-from crossvoice.model.file import ModelOrPath, model_of
+from crossvoice.formats.model import ModelOrPath, model_of
 from crossvoice.model.model import Model, Probe, Voiceprint, sides
 
 # Student's t at 97.5 %, by the jackknife's degrees of freedom: it has from 4 to 8 groups of speakers.

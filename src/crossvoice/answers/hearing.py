@@ -34,7 +34,7 @@ class Heard:
     condition: str  # the likeliest
     spans: Floats  # [spans, 2] where its speech starts and ends, in seconds
     two_talkers: bool | None  # None if there is too little speech to tell
-    profile: Floats  # how it sounds
+    unfamiliar: bool  # whether its evidence is much weakened
 
     @property
     def seconds(self) -> float:
@@ -44,7 +44,8 @@ class Heard:
     def shares_a_recording(self, other: "Heard") -> bool:
         """Whether the two are parts of one file, or the same sound in two."""
         files = [each.source.path for each in (self, other) if isinstance(each.source, AudioFile)]
-        return (len(files) == 2 and files[0].samefile(files[1])) or np.allclose(self.profile, other.profile, atol=0.01)
+        profiles = self.probe.quality.profile, other.probe.quality.profile
+        return (len(files) == 2 and files[0].samefile(files[1])) or np.allclose(*profiles, atol=0.01)
 
     @property
     def warnings(self) -> list[str]:
@@ -54,7 +55,7 @@ class Heard:
             f"{name} sounds unlike any condition that the model knows, so its evidence is weakened. "
             "Listen for a tone, music, processing or another language, or calibrate on such speech."
         )
-        return [text for text, applies in ((two, self.two_talkers), (odd, self.probe.unfamiliar)) if applies]
+        return [text for text, applies in ((two, self.two_talkers), (odd, self.unfamiliar)) if applies]
 
 
 def hear(model: Model, clips: Sequence[Clip]) -> list[Heard]:
@@ -71,9 +72,8 @@ def hear(model: Model, clips: Sequence[Clip]) -> list[Heard]:
         ]
         (probe,) = model.probe([observations], [None])
         condition = model.condition_of(probe)
-        return Heard(
-            source, probe, condition, speech.spans, seems_two_talkers(model, observations, probe), speech.profile
-        )
+        (unfamiliar,) = model.unfamiliar([probe])
+        return Heard(source, probe, condition, speech.spans, seems_two_talkers(model, observations, probe), unfamiliar)
 
     with one_blas_thread():
         return list(parallel_map(one, [source_of(clip) for clip in clips]))

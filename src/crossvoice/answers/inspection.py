@@ -6,7 +6,7 @@ from pathlib import Path
 from crossvoice.answers.hearing import hear
 from crossvoice.audio.file import AudioFile, FileDescription
 from crossvoice.errors import AudioError
-from crossvoice.model.file import ModelOrPath, model_of
+from crossvoice.formats.model import ModelOrPath, model_of
 from crossvoice.model.model import Model
 
 

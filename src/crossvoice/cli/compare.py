@@ -52,7 +52,7 @@ def inspect(
 ) -> None:
     """Explain a recording or a model."""
     from crossvoice.answers.inspection import inspect_recording
-    from crossvoice.model.file import is_model_file, load_model
+    from crossvoice.formats.model import is_model_file, load_model
     from crossvoice.report.answers import inspection_lines
     from crossvoice.report.model_card import model_lines, model_record
 

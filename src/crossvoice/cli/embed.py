@@ -23,7 +23,8 @@ def embed(
     from crossvoice.corpus.inputs import files_of
     from crossvoice.corpus.read import read_corpus
     from crossvoice.corpus.vectors import check_vector_file, labels_beside, write_vectors
-    from crossvoice.model.embedding import embed_corpus, embedder_of
+    from crossvoice.formats.embedder import embedder_of
+    from crossvoice.model.embedding import embed_corpus
     from crossvoice.runtime.cluster import cluster
 
     if model and encoder:

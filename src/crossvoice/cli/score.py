@@ -28,7 +28,7 @@ def score(
     from crossvoice.corpus.inputs import files_of
     from crossvoice.corpus.scores import write_scores
     from crossvoice.corpus.trials import read_trials
-    from crossvoice.model.file import load_model
+    from crossvoice.formats.model import load_model
     from crossvoice.model.scoring import score_trials
     from crossvoice.runtime.cluster import cluster
 

@@ -30,8 +30,8 @@ def train(
     """Train a model and calibrate it."""
     from crossvoice.corpus.inputs import files_of
     from crossvoice.corpus.vectors import origin_of
-    from crossvoice.model.file import save_model
-    from crossvoice.model.recipe import make_recipe
+    from crossvoice.formats.model import save_model
+    from crossvoice.formats.recipe import make_recipe
     from crossvoice.model.training import train_model
     from crossvoice.runtime.cluster import cluster
 
@@ -64,7 +64,7 @@ def calibrate(
 ) -> None:
     """Fit a model's likelihood ratios to your own speech."""
     from crossvoice.corpus.inputs import files_of
-    from crossvoice.model.file import load_model, save_model
+    from crossvoice.formats.model import load_model, save_model
     from crossvoice.model.training import calibrate_model
     from crossvoice.runtime.cluster import cluster
 

@@ -10,6 +10,7 @@ from crossvoice.errors import AudioError
 from crossvoice.features import survey as coarse
 from crossvoice.features.survey import HOP_SECONDS, VOICE_BANDS, Survey, widened
 
+VAD_VERSION = 1  # each model records it: raise it when the speech found or its profile would differ
 MINIMUM_SECONDS = 0.8
 SPEECH_RMS = 0.05
 

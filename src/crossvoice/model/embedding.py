@@ -5,27 +5,9 @@ from dataclasses import replace
 from crossvoice.arrays import Floats
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.corpus.vectors import ORIGIN_LABEL, StoredVector
-from crossvoice.errors import CrossvoiceError
-from crossvoice.features.encoder import BUILT_IN_ENCODER
-from crossvoice.model.file import ModelOrPath, model_of
 from crossvoice.runtime.failures import attempted, report_unusable
-from crossvoice.systems.embedding.embedders import Embedder, WindowMean
-from crossvoice.systems.embedding.neural import NeuralSettings
+from crossvoice.systems.embedding.embedders import Embedder
 from crossvoice.systems.front_ends import observe
-
-
-def embedder_of(model: ModelOrPath = None, encoder: str | None = None) -> Embedder:
-    """A bare encoder if one is named, or else the embedder of a model, by default the built-in one."""
-    if encoder == BUILT_IN_ENCODER:
-        model = None
-    elif encoder is not None:
-        return WindowMean(NeuralSettings(encoder=encoder).open_encoder())
-    loaded = model_of(model)
-    if loaded.embedder is None:
-        raise CrossvoiceError(
-            f"{loaded.name} does not make one vector of a recording. Give an ivector or neural model."
-        )
-    return loaded.embedder
 
 
 def embed_corpus(corpus: Corpus, embedder: Embedder, *, skip_unusable: bool = False) -> Corpus:

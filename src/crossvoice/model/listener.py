@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 
 from crossvoice.corpus.recording import Recording
 from crossvoice.corpus.text import some_of
@@ -60,7 +60,7 @@ def probes_of(model: Model, recordings: Sequence[Labelled], remarks: Remarks) ->
 
     def probes(stop: int) -> list[Probe | None]:
         made = dict(zip(heard, model.probe(list(heard.values()), [recordings[i][1] for i in heard]), strict=True))
-        for i in (i for i, probe in made.items() if probe.unfamiliar):
+        for i in compress(made, model.unfamiliar(made.values())):
             by_words = any(each.understood < UNFAMILIAR for each in heard[i])
             (remarks.misworded if by_words else remarks.unfamiliar).append(recordings[i][0].id)
         heard.clear()

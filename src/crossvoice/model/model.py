@@ -12,7 +12,9 @@ from crossvoice.corpus.vectors import origin_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.evaluation.calibration import Sides
 from crossvoice.evaluation.validation import Validation
+from crossvoice.features.speech import VAD_VERSION
 from crossvoice.model.familiarity import UNFAMILIAR, Familiarity
+from crossvoice.model.quality import Quality
 from crossvoice.model.recogniser import Enrolment, Recogniser
 from crossvoice.runtime.forks import forks_wait
 from crossvoice.runtime.records import Record
@@ -43,13 +45,13 @@ class Probe(Record, frozen=True):
     model_id: str
     parts: tuple[AnyProbe, ...]  # one for each system
     conditions: Floats  # [conditions] probabilities
-    seconds: float  # of speech
-    trust: float  # 1 if it sounds like the training data, and less the less it does
+    quality: Quality
     narrow_band: bool
 
     @property
-    def unfamiliar(self) -> bool:
-        return self.trust < UNFAMILIAR
+    def seconds(self) -> float:
+        """Of speech."""
+        return self.quality.seconds
 
 
 class Voiceprint(Record, frozen=True, array_like=True):
@@ -58,8 +60,12 @@ class Voiceprint(Record, frozen=True, array_like=True):
     model_id: str
     parts: tuple[Enrolment, ...]
     conditions: Floats  # [conditions] shares of the speech
-    seconds: float
-    trust: float
+    qualities: tuple[Quality, ...]  # one for each recording
+
+    @property
+    def seconds(self) -> float:
+        """Of speech, in all."""
+        return sum([quality.seconds for quality in self.qualities])
 
 
 class Model(Record, frozen=True):
@@ -71,6 +77,7 @@ class Model(Record, frozen=True):
     familiarity: Familiarity | None  # None if it was trained on stored vectors
     validation: Validation | None  # None if it is not calibrated
     training: TrainingSummary
+    vad_version: int = VAD_VERSION  # of the speech detection that it was trained with
 
     @property
     def front_ends(self) -> list[FrontEnd]:
@@ -108,19 +115,12 @@ class Model(Record, frozen=True):
         by_system = list(zip(*observations, strict=True))
         parts = [each.system.probe(seen, conditions) for each, seen in zip(self.recognisers, by_system, strict=True)]
         posteriors = list(np.array([[probe.conditions for probe in part] for part in parts]).mean(axis=0))
-        heard = by_system[0]
-        seconds = np.array([each.seconds or self.training.typical_seconds for each in heard])
-        trust: Floats = np.array([[each.understood for each in seen] for seen in by_system]).min(axis=0)
-        if self.familiarity and not heard[0].is_stored_vector:
-            trust *= self.familiarity.trust(np.array([each.profile for each in heard]), seconds)
-        columns = (
-            zip(*parts, strict=True),
-            posteriors,
-            seconds.tolist(),
-            trust.tolist(),
-            [each.narrow_band for each in heard],
-        )
-        return [Probe(self.id, *fields) for fields in zip(*columns, strict=True)]
+        probes = []
+        for seen, part, posterior in zip(observations, zip(*parts, strict=True), posteriors, strict=True):
+            seconds = seen[0].seconds or self.training.typical_seconds
+            quality = Quality(float(seconds), float(min(each.understood for each in seen)), seen[0].profile)
+            probes.append(Probe(self.id, part, posterior, quality, seen[0].narrow_band))
+        return probes
 
     @forks_wait()
     def enrol(self, groups: Sequence[Sequence[Probe]], speakers: Sequence[str | None]) -> list[Voiceprint]:
@@ -134,8 +134,7 @@ class Model(Record, frozen=True):
         for group, part in zip(groups, zip(*parts, strict=True), strict=True):
             seconds = sum(probe.seconds for probe in group)
             conditions = np.asarray(sum(probe.conditions * (probe.seconds / seconds) for probe in group))
-            trust = sum(probe.trust * probe.seconds for probe in group) / seconds
-            voiceprints.append(Voiceprint(self.id, part, conditions, seconds, trust))
+            voiceprints.append(Voiceprint(self.id, part, conditions, tuple(probe.quality for probe in group)))
         return voiceprints
 
     @forks_wait()
@@ -156,8 +155,29 @@ class Model(Record, frozen=True):
 
     def tempered(self, llrs: Floats, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> Floats:
         """Unbounded LLRs, held to what the calibration data supports and weakened for unfamiliar audio."""
-        trust = np.outer([each.trust for each in voiceprints], [each.trust for each in probes])
-        return np.asarray(self.calibrated.bounds.apply(llrs) * trust + 0.0)  # adding 0 makes -0 plain 0
+        weights = self.weights(voiceprints, probes)
+        return np.asarray(self.calibrated.bounds.apply(llrs) * weights + 0.0)  # adding 0 makes -0 plain 0
+
+    def weights(self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> Floats:
+        """The share of its LLR that each trial keeps [voiceprints, probes]. Enrolled recordings count by length."""
+        enrolled = [quality for voiceprint in voiceprints for quality in voiceprint.qualities]
+        owners = np.repeat(np.arange(len(voiceprints)), [len(voiceprint.qualities) for voiceprint in voiceprints])
+        seconds = np.array([quality.seconds for quality in enrolled])
+        trust = np.bincount(owners, seconds * self._trust(enrolled)) / np.bincount(owners, seconds)
+        return np.outer(trust, self._trust([probe.quality for probe in probes]))
+
+    def unfamiliar(self, probes: Iterable[Probe]) -> list[bool]:
+        """Whether each recording's evidence is so much weakened that the user should be told."""
+        return list((self._trust([probe.quality for probe in probes]) < UNFAMILIAR).tolist())
+
+    def _trust(self, qualities: Sequence[Quality]) -> Floats:
+        """1 for a recording that sounds like the calibration data and fits its words, and less the less it does."""
+        trust = np.array([quality.word_fit for quality in qualities], float)
+        heard = [i for i, quality in enumerate(qualities) if len(quality.profile)]
+        if self.familiarity and heard:
+            profiles, seconds = [qualities[i].profile for i in heard], [qualities[i].seconds for i in heard]
+            trust[heard] *= self.familiarity.trust(np.array(profiles), np.array(seconds))
+        return trust
 
     def trained_on(self, speakers: Iterable[str | None]) -> list[str]:
         """Those of these speakers whose names are in its training corpus."""

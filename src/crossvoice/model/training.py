@@ -115,7 +115,7 @@ def _summary(intake: Intake, data: TrainingSet, cohort: TrainingSet, recipe: Rec
     return TrainingSummary(
         corpus=Path(intake.name).name,
         calibration_corpus=Path(intake.name).name,
-        recipe=msgspec.to_builtins(recipe),
+        recipe=recipe.settings(),
         speakers=tuple(sorted({*data.speakers, *cohort.speakers})),
         recordings=tuple(np.bincount([each.condition for each in data.examples]).tolist()),
         speech_seconds=float(intake.seconds.sum()),

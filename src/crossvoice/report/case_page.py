@@ -91,7 +91,7 @@ def _checks(case: Case, trials: Bools, llrs: Floats, own_pair: bool) -> list[_Ch
     """Each way in which the case could lie outside what was validated."""
     validation, result, heard = case.model.calibrated, case.comparison, [*case.known, case.questioned]
     shortest, seconds = float(validation.seconds.min()), min(result.known.seconds, result.questioned.seconds)
-    weight = case.voiceprint.trust * case.questioned.probe.trust
+    weight = case.model.weights([case.voiceprint], [case.questioned.probe]).item()
     repeated = any(map(case.questioned.shares_a_recording, case.known))
     return [
         _Check(
@@ -101,7 +101,7 @@ def _checks(case: Case, trials: Bools, llrs: Floats, own_pair: bool) -> list[_Ch
         ),
         _Check(
             "Sound of the recordings",
-            not any(each.probe.unfamiliar for each in heard),
+            not any(each.unfamiliar for each in heard),
             "Each sounds like a known condition."
             if weight == 1
             else f"For sound unlike the known conditions, the log ratio was multiplied by {weight:.2f}.",

@@ -11,7 +11,7 @@ from crossvoice.corpus.text import some_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.evaluation.analysis import RESAMPLES
 from crossvoice.evaluation.significance import FEWEST_RESAMPLES
-from crossvoice.model.recipe import read_toml
+from crossvoice.formats.recipe import read_toml
 from crossvoice.runtime.records import Settings
 
 UNIVERSAL_COHORT = "universal_cohort"  # swept like a recipe value, though it chooses data

@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from crossvoice.errors import CrossvoiceError
+from crossvoice.features.speech import VAD_VERSION
+from crossvoice.formats.migrations import FORMAT_VERSION, check_version, migrated
+from crossvoice.formats.names import from_plain, to_plain
 from crossvoice.model.model import Model
 from crossvoice.runtime.outputs import writing
 
-FORMAT_VERSION = 1
 MOST_GIGABYTES = 8
-BUILT_IN = Path(__file__).with_name("built-in.safetensors")
+BUILT_IN = Path(__file__).parents[1] / "model" / "built-in.safetensors"
 
 _METADATA_KEY = "crossvoice"
 
@@ -26,8 +28,13 @@ Tensors = Mapping[str, NDArray[Any]]
 ModelOrPath = Model | Path | str | None
 
 
-class _Header(msgspec.Struct):
+class _Versioned(msgspec.Struct):
+    """All that can be relied on in the header of a newer format."""
+
     format_version: int
+
+
+class _Header(_Versioned):
     checksum: int  # CRC-32 of the model's JSON and then of its arrays
     model: msgspec.Raw  # each array stands here as the name of its tensor
 
@@ -68,14 +75,14 @@ def load_model(path: Path | str | None = None) -> Model:
 
 def model_to_bytes(model: Model) -> bytes:
     tensors: dict[str, NDArray[Any]] = {}
-    names: dict[int, tuple[str, NDArray[Any]]] = {}  # by identity: an array that is used twice is stored once
+    names: dict[int, str] = {}  # by identity: an array that is used twice is stored once, at its first place
 
-    def store(array: NDArray[Any]) -> str:
-        name, _ = names.setdefault(id(array), (f"{len(tensors):06}", array))
-        tensors[name] = np.ascontiguousarray(array)
+    def store(place: str, array: NDArray[Any]) -> str:
+        if (name := names.setdefault(id(array), place)) == place:
+            tensors[name] = np.ascontiguousarray(array)
         return name
 
-    description = msgspec.json.encode(model, enc_hook=store)
+    description = msgspec.json.encode(to_plain(model, store))
     header = _Header(FORMAT_VERSION, _checksum(description, tensors), msgspec.Raw(description))
     return safetensors.numpy.save(tensors, {_METADATA_KEY: msgspec.json.encode(header).decode()})
 
@@ -95,21 +102,22 @@ def _decode(metadata: Mapping[str, str], tensors: Tensors, name: str) -> Model:
     if _METADATA_KEY not in metadata:
         raise CrossvoiceError(f"{name} holds tensors but is not a crossvoice model. Give a model that it trained.")
     try:
+        check_version(msgspec.json.decode(metadata[_METADATA_KEY], type=_Versioned).format_version, name)
         header = msgspec.json.decode(metadata[_METADATA_KEY], type=_Header)
-        if header.format_version > FORMAT_VERSION:
-            raise CrossvoiceError(
-                f"{name} has format {header.format_version}, from a newer crossvoice. Upgrade to read it."
-            )
         if header.checksum != _checksum(bytes(header.model), tensors):
             raise ValueError("its checksum is wrong")
     except (msgspec.DecodeError, ValueError) as error:
         raise CrossvoiceError(f"{name} is damaged: {error}. Copy or train it again.") from error
     try:
-        return msgspec.json.decode(header.model, type=Model, dec_hook=lambda _, tensor: tensors[tensor])
-    except (msgspec.DecodeError, ValueError, KeyError) as error:  # the checksum shows that it was written so
+        plain = migrated(msgspec.json.decode(header.model), Model, header.format_version)
+        (model,) = from_plain([plain], Model, lambda _, tensor: tensors[tensor])
+        if model.vad_version > VAD_VERSION:
+            raise ValueError(f"version {model.vad_version} of the speech detection")
+    except (ValueError, LookupError, TypeError, msgspec.DecodeError) as error:  # the checksum shows it was written so
         raise CrossvoiceError(
             f"{name} is whole, but holds something from a newer crossvoice ({error}). Upgrade to read it."
         ) from error
+    return model
 
 
 def _checksum(description: bytes, tensors: Tensors) -> int:

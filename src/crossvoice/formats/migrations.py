@@ -1,0 +1,49 @@
+"""How the plain data of each format becomes that of the next. Migrations use stored names, never the code's."""
+
+from collections.abc import Callable
+from typing import Any
+
+from crossvoice.errors import CrossvoiceError
+from crossvoice.model.model import Model, Probe, Voiceprint
+
+FORMAT_VERSION = 2
+
+
+def check_version(version: int, name: object) -> None:
+    if version > FORMAT_VERSION:
+        raise CrossvoiceError(f"{name} has format {version}, from a newer crossvoice. Upgrade to read it.")
+    if version < 1:
+        raise CrossvoiceError(f"{name} is damaged: there is no format {version}. Restore it from a copy.")
+
+
+def migrated(plain: Any, kind: type, version: int) -> Any:
+    """The plain data of a record of this `kind`, brought from `version` to the present format."""
+    for migration in _MIGRATIONS[kind][version - 1 :]:
+        plain = migration(plain)
+    return plain
+
+
+def _model_1(model: dict[str, Any]) -> dict[str, Any]:
+    return {**model, "vad_version": 1}
+
+
+def _probe_1(probe: dict[str, Any]) -> dict[str, Any]:
+    quality = _quality_1(probe.pop("seconds"), probe.pop("trust"))
+    return {**probe, "quality": quality}
+
+
+def _voiceprint_1(voiceprint: list[Any]) -> list[Any]:
+    *kept, seconds, trust = voiceprint
+    return [*kept, [_quality_1(seconds, trust)]]
+
+
+def _quality_1(seconds: float, trust: float) -> list[Any]:
+    """Format 1 kept no profile, only its weight times the word fit. As the word fit, that gives the same LLRs."""
+    return [seconds, trust, ["<f4", [0], b""]]
+
+
+_MIGRATIONS: dict[type, list[Callable[[Any], Any]]] = {  # from format 1, from format 2, and so on
+    Model: [_model_1],
+    Probe: [_probe_1],
+    Voiceprint: [_voiceprint_1],
+}
