@@ -103,10 +103,10 @@ LEAVES = st.one_of(st.builds(kind, st.just(np.ones(1)), st.integers(0, 9)) for k
 PAIRS = st.lists(st.builds(Pair, st.none() | LEAVES, st.integers(0, 9)), max_size=3).map(tuple)
 
 
-@given(st.lists(st.builds(Tree, PAIRS, LEAVES), max_size=3))
-def test_renamed_records_come_back_as_they_were(renamed, trees):
-    stored = json.dumps(to_plain(trees, lambda _, array: array.tolist()))
-    assert repr(from_plain(json.loads(stored), Tree, lambda _, values: np.array(values))) == repr(trees)
+@given(st.builds(Tree, PAIRS, LEAVES))
+def test_renamed_records_come_back_as_they_were(renamed, tree):
+    stored = json.dumps(to_plain(tree, lambda _, array: array.tolist()))
+    assert repr(from_plain(json.loads(stored), Tree, lambda _, values: np.array(values))) == repr(tree)
 
 
 if __name__ == "__main__":

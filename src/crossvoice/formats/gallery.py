@@ -132,10 +132,10 @@ class GalleryFile:
         self._version = FORMAT_VERSION
 
     def _records(self, kind: type[T], rows: Iterable[tuple[str, bytes]]) -> dict[str, T]:
-        blobs = dict(rows)
         with _decoding():
-            plain = [migrated(unpack(blob, Any), kind, self._version) for blob in blobs.values()]
-            return dict(zip(blobs, from_plain(plain, kind, to_array), strict=True))
+            return {
+                key: from_plain(migrated(unpack(blob, Any), kind, self._version), kind, to_array) for key, blob in rows
+            }
 
     def _blob(self, query: str, *values: Any) -> bytes:
         for (blob,) in self._rows(tuple[bytes], query, *values):

@@ -110,7 +110,7 @@ def _decode(metadata: Mapping[str, str], tensors: Tensors, name: str) -> Model:
         raise CrossvoiceError(f"{name} is damaged: {error}. Copy or train it again.") from error
     try:
         plain = migrated(msgspec.json.decode(header.model), Model, header.format_version)
-        (model,) = from_plain([plain], Model, lambda _, tensor: tensors[tensor])
+        model = from_plain(plain, Model, lambda _, tensor: tensors[tensor])
         if model.vad_version > VAD_VERSION:
             raise ValueError(f"version {model.vad_version} of the speech detection")
     except (ValueError, LookupError, TypeError, msgspec.DecodeError) as error:  # the checksum shows it was written so

@@ -5,7 +5,7 @@ one. No class or module is named. tests/formats/layout.txt lists every stored na
 line here keeps the old one.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar, cast, get_args, get_origin
@@ -50,15 +50,15 @@ def to_plain(value: Any, store: Callable[[str, NDArray[Any]], object] | None = N
     return store(place, value) if store and isinstance(value, np.ndarray) else value
 
 
-def from_plain(values: list[Any], kind: type[T], array: Callable[[type, Any], NDArray[Any]]) -> list[T]:
-    """Records of this `kind` from plain data, which is used up. `array` fetches each array from what stands for it."""
-    for record, nodes in [(record, _found(values, place)) for place, record in _renamed(cast("Hashable", kind))]:
-        names, tag = stored_names(record).items(), record.__struct_config__.tag
-        for node in nodes:
-            node.update({name: node.pop(stored) for name, stored in names if name != stored and stored in node})
-            if tag:
-                node[_TAG_FIELD] = tag
-    return msgspec.convert(values, list[kind], dec_hook=array)  # type: ignore[valid-type]
+def from_plain(plain: Any, kind: type[T], array: Callable[[type, Any], NDArray[Any]]) -> T:
+    """A record of this `kind` from plain data, which is used up. `array` fetches each array from what stands for it."""
+    renamed = _renamed(cast("Hashable", kind))
+    for record, node in [(record, node) for place, record in renamed for node in _found(plain, place)]:
+        names = stored_names(record).items()
+        node.update({name: node.pop(stored) for name, stored in names if name != stored and stored in node})
+        if tag := record.__struct_config__.tag:
+            node[_TAG_FIELD] = tag
+    return msgspec.convert(plain, kind, dec_hook=array)
 
 
 @cache
@@ -99,8 +99,9 @@ def _renamed(kind: Hashable) -> list[tuple[Place, type[msgspec.Struct]]]:
     ]
 
 
-def _found(nodes: Sequence[Any], place: Place) -> Sequence[Any]:
-    """All the plain data at one place in these."""
+def _found(plain: Any, place: Place) -> list[Any]:
+    """Every part of plain data that is at this place."""
+    nodes = [plain]
     for step in place:
         if step is None:
             nodes = [item for node in nodes for item in node]
