@@ -6,13 +6,24 @@ import pytest
 import torch
 from synthetic import RATE, speak, write_corpus
 
-from crossvoice import CrossvoiceError, embed_corpus, embedder_of, error_rates, read_corpus
+from crossvoice import (
+    CrossvoiceError,
+    embed_corpus,
+    embedder_of,
+    error_rates,
+    make_recipe,
+    read_corpus,
+    save_model,
+    train_model,
+)
 from crossvoice.audio.signal import Audio
 from crossvoice.compensation.directions import unit
 from crossvoice.features.encoder import open_encoder
+from crossvoice.formats.recipe import _built_in_encoder
 from training.__main__ import train
 from training.augmentation import Scenes
 from training.batches import STRANGERS, Batches
+from training.built_in import built_in_model
 from training.export import carried_encoder
 from training.loss import VoiceCentres, pairing_loss, scene_likeness
 from training.settings import Settings
@@ -81,6 +92,18 @@ def test_a_run_learns_to_tell_new_voices_apart_and_writes_an_encoder_that_crossv
     vectors, speakers = unit(np.array([each.source.vector for each in embedded])), np.repeat(np.arange(16), 3)
     pairs = np.triu_indices(len(speakers), 1)
     assert error_rates((vectors @ vectors.T)[pairs], (speakers[:, None] == speakers)[pairs]).eer < 0.15
+
+
+def test_a_built_in_model_made_from_a_run_lends_its_encoder_to_a_recipe(run, folder, monkeypatch, request):
+    corpus = read_corpus(folder / "held.csv")
+    save_model(built_in_model(run, corpus), folder / "built-in")
+    monkeypatch.setattr("crossvoice.formats.model.BUILT_IN", folder / "built-in")
+    _built_in_encoder.cache_clear()
+    request.addfinalizer(_built_in_encoder.cache_clear)
+    model = train_model(corpus, make_recipe("neural", {"window_seconds": 3, "calibrate": False}, encoder="built-in"))
+    assert model.embedder.origin == carried_encoder(trained_network(run / "checkpoint.pt"), 3).sha256[:16]
+    assert model.embedder.front_end.window_seconds == 3
+    assert "built_in_encoder" not in model.training.recipe
 
 
 def test_held_out_speakers_are_not_trained_on(run):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.typing import NDArray
 
 from crossvoice.arrays import Floats
 from crossvoice.formats import names
@@ -29,12 +30,12 @@ def shape(kind):
         return "|".join(sorted(map(repr, members)))
     if origin is tuple:
         return f"[{','.join(shape(each) for each in members if each is not ...)}]"
-    if origin in (np.ndarray, dict):
-        return origin.__name__
+    if origin in (np.ndarray, NDArray):
+        return "ndarray"
+    if origin is dict:
+        return "dict"
     if members:
         return "|".join(sorted(set(map(shape, members))))
-    if not hasattr(kind, "__mro__"):  # an alias, as NumPy's array type is in later versions
-        return shape(kind.__value__)
     return "record" if issubclass(kind, msgspec.Struct) else kind.__name__
 
 

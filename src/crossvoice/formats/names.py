@@ -5,7 +5,7 @@ one. No class or module is named. tests/formats/layout.txt lists every stored na
 line here keeps the old one.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar, cast, get_args, get_origin
@@ -68,25 +68,22 @@ def stored_names(record: type[msgspec.Struct]) -> dict[str, str]:
     return {name: kept.get(name, name) for name in record.__struct_fields__}
 
 
-def places(kind: Any, place: Place = ()) -> Iterator[tuple[Place, type[msgspec.Struct]]]:
+@cache
+def places(kind: Any) -> list[tuple[Place, type[msgspec.Struct]]]:
     """Every class of record that a value of this type can hold, with each place where it can be."""
-    if get_origin(kind) is None and isinstance(kind, type) and issubclass(kind, msgspec.Struct):
-        place = (*place, Tagged(tag)) if (tag := _stored_tag(kind)) else place
-        yield place, kind
-        for position, (stored, held) in enumerate(zip(stored_names(kind).values(), _types(kind), strict=True)):
-            yield from places(held, (*place, position if kind.__struct_config__.array_like else stored))
-    elif get_origin(kind) is not np.ndarray:
-        for member in get_args(kind):
-            yield from places(member, (*place, None) if get_origin(kind) is tuple else place)
+    if get_origin(kind) or not (isinstance(kind, type) and issubclass(kind, msgspec.Struct)):
+        step = (None,) if get_origin(kind) is tuple else ()
+        return [((*step, *place), record) for member in get_args(kind) for place, record in places(member)]
+    own: Place = (Tagged(tag),) if (tag := _stored_tag(kind)) else ()
+    found = [(own, kind)]
+    for position, field in enumerate(msgspec.structs.fields(kind)):
+        key = position if kind.__struct_config__.array_like else stored_names(kind)[field.name]
+        found += [((*own, key, *place), record) for place, record in places(field.type)]
+    return found
 
 
 def _stored_tag(record: type[msgspec.Struct]) -> object:
     return TAGS.get(record, record.__struct_config__.tag)
-
-
-@cache
-def _types(record: type[msgspec.Struct]) -> list[Any]:
-    return [field.type for field in msgspec.structs.fields(record)]
 
 
 @cache
