@@ -18,7 +18,7 @@ from crossvoice.evaluation.bootstrap import draw_speakers, resampled_eers
 from crossvoice.evaluation.design import design_of
 from crossvoice.evaluation.significance import ResampledEer, eer_interval
 from crossvoice.runtime.failures import attempted
-from crossvoice.systems.front_ends import observe
+from crossvoice.systems.extraction import extract
 
 PROTOCOLS = "wild", "one-side", "both-sides", "mismatch", "effort"
 SECONDS = 1, 2, 4, 8, 16
@@ -60,7 +60,7 @@ class Protocol:
         """[trials], of which only the `chosen` are scored."""
 
         def heard(recording, excerpt):
-            return [observe(recording, front_end, excerpt=excerpt) for front_end in system.front_ends]
+            return extract(recording.source, system.front_ends, recording.wording, excerpt=excerpt)
 
         def side(recordings, rows, excerpt):
             wanted = np.unique(rows[chosen])

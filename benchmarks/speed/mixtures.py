@@ -19,7 +19,7 @@ from crossvoice.gmm.scoring import Frames, log_likelihood_ratios
 from crossvoice.gmm.subspace import Centred, Subspace, train_subspace
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, parallel_map
-from crossvoice.systems.front_ends import observe
+from crossvoice.systems.extraction import extract
 from crossvoice.systems.gmm_ubm.system import GmmProbe
 
 
@@ -57,7 +57,7 @@ def prepared(speech):
     write_mixture("ubm", system.ubms.adapted[0])
     trials = crossvoice.read_trials(speech / "handset/trials.txt")
     tests = crossvoice.read_corpus(speech / "handset/test.csv").locate(trials.test_ids)
-    return system, trials, [observe(each, system.front_end) for each in tests]
+    return system, trials, [extract(test.source, [system.front_end])[0] for test in tests]
 
 
 def em_statistics(setting):

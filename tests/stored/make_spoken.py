@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from synthetic import speak_words, write_corpus
 
 import crossvoice
-from crossvoice.systems.front_ends import observe
+from crossvoice.systems.extraction import extract
 
 FEW = {"ubm": {"components": 2}, "cepstrum": {"cepstra": 6}, "eigenchannels": 2, "normalisation": {"impostors": 4}}
 RECIPE = {
@@ -25,7 +25,7 @@ RECIPE = {
 
 def probes_of(model):
     clips = crossvoice.read_corpus("spoken.csv")
-    return model.probe([[observe(clip, each) for each in model.front_ends] for clip in clips], [None] * len(clips))
+    return model.probe([extract(clip.source, model.front_ends, clip.wording) for clip in clips], [None] * len(clips))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from crossvoice.cli import app
 from crossvoice.corpus.recording import Corpus, TimedWord
 from crossvoice.demo.story import CLIPS
 from crossvoice.runtime.hub import read_file
-from crossvoice.systems.front_ends import observe
+from crossvoice.systems.extraction import extract
 from crossvoice.transcript import recognition
 from crossvoice.transcript.record import PHONES
 from crossvoice.transcript.transcriber import Transcriber
@@ -80,7 +80,8 @@ def test_the_text_of_another_recording_is_pointed_out(caplog):
     crossvoice.transcribe_corpus(Corpus("both", (JOHN, wrong)))
     assert "badly in 'wrong'. " in caplog.text
     front_end = crossvoice.make_recipe("mllr-svm").systems["mllr-svm"].front_end(CORPUS)
-    assert observe(wrong, front_end).understood < 0.5 < observe(JOHN, front_end).understood == 1
+    misfit, fit = (extract(clip.source, [front_end], clip.wording)[0].understood for clip in (wrong, JOHN))
+    assert misfit < 0.5 < fit == 1
 
 
 def test_text_far_too_long_for_its_audio_keeps_its_words():

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from crossvoice.answers.decision import DEFAULT_POINT, OperatingPoint, threshold
 from crossvoice.answers.hearing import Clip, Clips, Heard, hear, several
+from crossvoice.answers.repeats import file_fingerprints, is_repeat
 from crossvoice.formats.model import ModelOrPath, model_of
-from crossvoice.model.model import Model, Probe, Voiceprint, sides
+from crossvoice.model.model import Model, Probe, Voiceprint
 
 # Student's t at 97.5 %, by the jackknife's degrees of freedom: it has from 4 to 8 groups of speakers.
 _T_95 = {3: 3.182, 4: 2.776, 5: 2.571, 6: 2.447, 7: 2.365}
@@ -58,6 +57,7 @@ class Case:
     questioned: Heard
     voiceprint: Voiceprint
     odd_ones: bool  # whether the known recordings do not all sound alike
+    repeated: bool  # whether the questioned recording is one of them
     comparison: Comparison
 
 
@@ -76,15 +76,15 @@ def examine(known: Clips, questioned: Clip, *, model: ModelOrPath = None, at: Op
     enrolled = list({each.source.fingerprint(): each for each in heard}.values())
     odd = odd_ones(model, enrolled, [])
     warnings = [*(warning for each in (*enrolled, test) for warning in each.warnings), *odd]
-    if any(map(test.shares_a_recording, enrolled)):
+    probes = [recording.probe for recording in enrolled]
+    fingerprints = {fingerprint for recording in enrolled for fingerprint in file_fingerprints(recording.source)}
+    if repeated := is_repeat(test, fingerprints, probes):
         warnings.append(
             f"Both sides come from the recording {test.source.name}, which makes the evidence far too strong."
         )
-    probes = [each.probe for each in enrolled]
     (voiceprint,) = model.enrol([probes], [None])
-    return Case(
-        model, enrolled, test, voiceprint, bool(odd), weigh(model, voiceprint, probes, test.probe, at, warnings)
-    )
+    comparison = weigh(model, voiceprint, probes, test.probe, at, warnings)
+    return Case(model, enrolled, test, voiceprint, bool(odd), repeated, comparison)
 
 
 def odd_ones(model: Model, heard: Sequence[Heard], earlier: Sequence[Probe]) -> list[str]:
@@ -111,10 +111,8 @@ def weigh(
 ) -> Comparison:
     """Compare a voiceprint, which was made from `enrolled`, with a probe."""
     validation = model.calibrated
-    evidence = model.raw_scores([voiceprint], [probe]), sides([voiceprint]), sides([probe])
-    reach = _T_95[len(validation.replicates) - 1] * validation.standard_error(*evidence)
-    unbounded = validation.calibration.llrs(*evidence) + reach * np.array([-1, 0, 1])
-    low, llr, high = model.tempered(unbounded, [voiceprint], [probe])[0].tolist()
+    scores, reach = model.score([voiceprint], [probe]), _T_95[len(validation.replicates) - 1]
+    low, llr, high = (scores.llrs(standard_errors).item() for standard_errors in (-reach, 0, reach))
     needed = threshold(at, validation, voiceprint, probe)
     if needed >= validation.bounds.highest:
         warnings = [*warnings, "This operating point asks for more evidence than the model can ever give."]

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from os import PathLike
 from typing import IO, Any, cast
 
-import numpy as np
 from numpy.typing import NDArray
 
 from crossvoice.answers.talkers import seems_two_talkers
@@ -14,10 +12,9 @@ from crossvoice.arrays import Floats
 from crossvoice.audio.file import AudioBytes, AudioFile
 from crossvoice.audio.signal import Samples, Source
 from crossvoice.errors import AudioError
-from crossvoice.features.speech import find_speech
 from crossvoice.model.model import Model, Probe
 from crossvoice.runtime.parallel import one_blas_thread, parallel_map
-from crossvoice.systems.front_ends import Transcribed, observation_of
+from crossvoice.systems.extraction import extract
 
 # A path, which may end in `#side,start-end`; a file's bytes; an open file; samples with their rate; or any source.
 Clip = str | PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | tuple[NDArray[Any], int] | Source
@@ -41,12 +38,6 @@ class Heard:
         """Of speech."""
         return self.probe.seconds
 
-    def shares_a_recording(self, other: "Heard") -> bool:
-        """Whether the two are parts of one file, or the same sound in two."""
-        files = [each.source.path for each in (self, other) if isinstance(each.source, AudioFile)]
-        profiles = self.probe.quality.profile, other.probe.quality.profile
-        return (len(files) == 2 and files[0].samefile(files[1])) or np.allclose(*profiles, atol=0.01)
-
     @property
     def warnings(self) -> list[str]:
         name = self.source.name
@@ -62,18 +53,10 @@ def hear(model: Model, clips: Sequence[Clip]) -> list[Heard]:
     """Read each clip, find its speech and detect its condition."""
 
     def one(source: Source) -> Heard:
-        speech = find_speech(source.read(), source.name)
-        transcript = cache(lambda transcriber: transcriber.transcript(source, keep=False))
-        observations = [
-            each.annotated(observation_of(speech, each), transcript(each.transcriber))
-            if isinstance(each, Transcribed)
-            else observation_of(speech, each)
-            for each in model.front_ends
-        ]
-        (probe,) = model.probe([observations], [None])
-        condition = model.condition_of(probe)
-        (unfamiliar,) = model.unfamiliar([probe])
-        return Heard(source, probe, condition, speech.spans, seems_two_talkers(model, observations, probe), unfamiliar)
+        utterance = extract(source, model.front_ends, use_cache=False)
+        (probe,) = model.probe([utterance], [None])
+        two_talkers, (unfamiliar,) = seems_two_talkers(model, utterance, probe), model.unfamiliar([probe])
+        return Heard(source, probe, model.condition_of(probe), utterance[0].spans, two_talkers, unfamiliar)
 
     with one_blas_thread():
         return list(parallel_map(one, [source_of(clip) for clip in clips]))

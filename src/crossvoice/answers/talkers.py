@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from crossvoice.arrays import Bools, Floats, Ints
-from crossvoice.model.model import Model, Probe, sides
-from crossvoice.systems.observation import Observation
+from crossvoice.model.model import Model, Probe
+from crossvoice.systems.extraction import Utterance
 
 SPLIT_LLR = -0.5  # two halves of one recording that compare below this are taken for two voices
 
@@ -15,29 +15,30 @@ _MOST_PIECES = 16
 _FEWEST_PIECES = 2  # of each talker
 
 
-def seems_two_talkers(model: Model, observations: Sequence[Observation], whole: Probe) -> bool | None:
+def seems_two_talkers(model: Model, utterance: Utterance, whole: Probe) -> bool | None:
     """Whether the two most different parts of the speech look like different speakers; None if it cannot tell."""
-    llr = split_llr(model, observations, whole)
+    llr = split_llr(model, utterance, whole)
     return None if llr is None else llr < SPLIT_LLR
 
 
-def split_llr(model: Model, observations: Sequence[Observation], whole: Probe) -> float | None:
+def split_llr(model: Model, utterance: Utterance, whole: Probe) -> float | None:
     """Cut the speech into pieces, sort them into two groups by their scores, and compare the groups.
 
     None if there is too little speech to tell, or no calibration to tell with.
     """
-    count = min(int(whole.seconds / _PIECE_SECONDS), *(len(each.features) for each in observations))
+    count = min(int(whole.seconds / _PIECE_SECONDS), *(len(observation.features) for observation in utterance))
     if count < 2 * _FEWEST_PIECES or model.validation is None:
         return None
     pieces = np.linspace(0, count - 1, min(count, _MOST_PIECES)).round().astype(int)
-    calibration, condition = model.validation.calibration, int(whole.conditions.argmax())
+    condition = int(whole.conditions.argmax())
 
     def llrs(groups: Sequence[Ints]) -> Floats:
         probes = model.probe(
-            [[each.part(group, count) for each in observations] for group in groups], [condition] * len(groups)
+            [[observation.part(group, count) for observation in utterance] for group in groups],
+            [condition] * len(groups),
         )
         voiceprints = model.enrol([[probe] for probe in probes], [None] * len(probes))
-        one_way = calibration.llrs(model.raw_scores(voiceprints, probes), sides(voiceprints), sides(probes))
+        one_way = model.score(voiceprints, probes).unbounded()
         return (one_way + one_way.T) / 2
 
     first = _bisected(llrs(list(pieces[:, None])))

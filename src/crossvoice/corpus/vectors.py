@@ -6,14 +6,14 @@ import struct
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from crossvoice.arrays import Floats
-from crossvoice.audio.signal import Audio
+from crossvoice.audio.signal import Audio, Source
 from crossvoice.corpus.archive import read_archive, read_script
 from crossvoice.corpus.limits import check_size
 from crossvoice.corpus.read import read_corpus
@@ -81,6 +81,13 @@ def with_vectors(corpus: Corpus, vectors: Mapping[str, Floats]) -> Corpus:
         return replace(recording, source=StoredVector(name, vector, seconds))
 
     return Corpus(corpus.name, tuple(map(stored, corpus)))
+
+
+def stored_vectors(sources: Iterable[Source]) -> list[StoredVector]:
+    """The sources if all are stored vectors, and otherwise none."""
+    given = list(sources)
+    vectors = [source for source in given if isinstance(source, StoredVector)]
+    return vectors if len(vectors) == len(given) else []
 
 
 def origin_of(corpus: Corpus) -> str | None:

@@ -1,6 +1,7 @@
 """A calibration together with the evidence for it: cross-validated trials, thresholds and intervals."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -67,6 +68,28 @@ class Validation(Record, frozen=True):
         """The jackknife error of unbounded LLRs that comes from having only so many calibration speakers."""
         estimates = [each.llrs(scores, enrolments, tests) for each in self.replicates]
         return np.asarray(np.std(estimates, axis=0) * math.sqrt(len(estimates) - 1))
+
+
+@dataclass(frozen=True)
+class CalibratedScores:
+    """The one way from raw scores to natural-log likelihood ratios. Scores and LLRs are [enrolments, tests]."""
+
+    validation: Validation
+    raw: list[Floats]  # one for each system
+    enrolments: Sides
+    tests: Sides
+    weights: Floats  # the share of its LLR that each trial keeps, which is less for unfamiliar audio
+
+    def unbounded(self) -> Floats:
+        """The LLRs as the calibrator gives them."""
+        return self.validation.calibration.llrs(self.raw, self.enrolments, self.tests)
+
+    def llrs(self, standard_errors: float = 0.0) -> Floats:
+        """The LLRs to report: bounded and weighted, after a move by `standard_errors` for the end of an interval."""
+        llrs = self.unbounded()
+        if standard_errors:
+            llrs += standard_errors * self.validation.standard_error(self.raw, self.enrolments, self.tests)
+        return np.asarray(self.validation.bounds.apply(llrs) * self.weights + 0.0)  # adding 0 makes -0 plain 0
 
 
 def _exceeded_by(rate: float, llrs: Floats) -> float:

@@ -12,13 +12,13 @@ from crossvoice.answers.comparison import Comparison, Side, odd_ones, side_of, w
 from crossvoice.answers.decision import DEFAULT_POINT, OperatingPoint
 from crossvoice.answers.hearing import Clip, Clips, hear, several
 from crossvoice.answers.identification import Identification, identify
+from crossvoice.answers.repeats import is_repeat
 from crossvoice.corpus.limits import too_large
 from crossvoice.corpus.names import normal_name
 from crossvoice.corpus.text import some_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.formats.gallery import GalleryFile, is_unstarted, transaction
 from crossvoice.formats.model import ModelOrPath, model_of
-from crossvoice.gallery.repeats import was_enrolled
 from crossvoice.model.model import Model, Probe
 from crossvoice.runtime.outputs import check_outputs, writing
 from crossvoice.runtime.parallel import batches
@@ -93,7 +93,7 @@ class Gallery:
         model = self.model
         (heard,) = hear(model, [recording])
         warnings = heard.warnings
-        if was_enrolled(heard, enrolled):
+        if is_repeat(heard, enrolled.keys(), enrolled.values()):
             warnings.append(
                 f"{heard.source.name} comes from the very recording that {name!r} was enrolled from, "
                 "which makes the evidence far too strong."

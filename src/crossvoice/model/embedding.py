@@ -7,18 +7,18 @@ from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.corpus.vectors import ORIGIN_LABEL, StoredVector
 from crossvoice.runtime.failures import attempted, report_unusable
 from crossvoice.systems.embedding.embedders import Embedder
-from crossvoice.systems.front_ends import observe
+from crossvoice.systems.extraction import extract
 
 
 def embed_corpus(corpus: Corpus, embedder: Embedder, *, skip_unusable: bool = False) -> Corpus:
     """The corpus with a `StoredVector` for each source, and labels for its seconds of speech and its origin."""
 
-    def embedded(recording: Recording) -> tuple[Floats, float | None]:
-        observation = observe(recording, embedder.front_end)
+    def embedded(recording: Recording) -> tuple[Floats, float]:
+        (observation,) = extract(recording.source, [embedder.front_end])
         return embedder.embed([observation])[0], observation.seconds
 
-    def stored(recording: Recording, vector: Floats, seconds: float | None) -> Recording:
-        labels = {**recording.labels, "seconds": f"{seconds or ''}", ORIGIN_LABEL: embedder.origin}
+    def stored(recording: Recording, vector: Floats, seconds: float) -> Recording:
+        labels = {**recording.labels, "seconds": str(seconds), ORIGIN_LABEL: embedder.origin}
         return replace(recording, source=StoredVector(recording.source.name, vector, seconds), labels=labels)
 
     done, failures = attempted(embedded, corpus.recordings, "Embedding")

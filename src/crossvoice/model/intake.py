@@ -1,92 +1,95 @@
 """From a corpus to a training set: reading every recording once, and settling its condition."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from crossvoice.arrays import Floats
-from crossvoice.compensation.discriminant import train_discriminant
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.corpus.text import some_of
+from crossvoice.corpus.vectors import StoredVector
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.failures import attempted
 from crossvoice.runtime.progress import note
-from crossvoice.systems.front_ends import FrontEnd, observe
+from crossvoice.systems.detector import train_detector
+from crossvoice.systems.extraction import extract
+from crossvoice.systems.front_ends import FrontEnd
 from crossvoice.systems.training_set import Example, TrainingSet
 
 ONLY_CONDITION = "any"
 MOST_CONDITIONS = 32
 
-
-@dataclass(frozen=True)
-class Intake:
-    """The usable recordings of a corpus."""
-
-    name: str
-    recordings: tuple[Recording, ...]
-    seconds: Floats  # [recordings] of speech; 0 for a stored vector that does not say
-    profiles: Floats  # [recordings, dimensions]; no columns for stored vectors
-
-    def conditions(self, columns: Sequence[str]) -> tuple[str, ...]:
-        """The conditions that these labels name. With no labels there is one."""
-        found = sorted({label for each in self.recordings if (label := each.condition(columns))})
-        if not found and tuple(columns) not in ((), ("condition",)):
-            raise CrossvoiceError(f"No row of {self.name} has {some_of(columns)}. Correct `conditions` in the recipe.")
-        if len(found) > MOST_CONDITIONS:
-            raise CrossvoiceError(
-                f"{self.name} has {len(found)} conditions ({some_of(found)}), and the limit is {MOST_CONDITIONS}. "
-                "Join the ones that are alike."
-            )
-        return tuple(found) or (ONLY_CONDITION,)
-
-    def training_set(self, conditions: tuple[str, ...], labels: Sequence[int]) -> TrainingSet:
-        examples = (
-            Example(
-                source=each.source,
-                wording=each.wording,
-                speaker=str(each.speaker),
-                condition=label,
-                session=each.labels.get("session"),
-                take=each.labels.get("take", each.id),
-                sex=each.labels.get("sex"),
-                population=each.labels.get("population"),
-            )
-            for each, label in zip(self.recordings, labels, strict=True)
-        )
-        return TrainingSet(self.name, conditions, tuple(examples))
-
-    def labels(self, conditions: tuple[str, ...], columns: Sequence[str]) -> list[int]:
-        """Each recording's condition. One without a known label takes that of the recordings it sounds like."""
-        given = known_conditions(self.recordings, conditions, columns, self.name)
-        labels = np.array([-1 if each is None else each for each in given])
-        if (missing := labels < 0).any():
-            if missing.all() or not self.profiles.size:
-                raise CrossvoiceError(f"Label the recordings of {self.name} with one of {some_of(conditions)}.")
-            note(f"{missing.sum():,} recordings of {self.name} take the condition that they sound most like.")
-            detector = train_discriminant(self.profiles[~missing], labels[~missing], len(conditions))
-            labels[missing] = detector.posteriors(self.profiles[missing]).argmax(axis=1)
-        return list(labels.tolist())
+_UNLABELLED = -1
 
 
-def take_in(corpus: Corpus, front_ends: Sequence[FrontEnd]) -> Intake:
-    """Measure and cache every recording. One that cannot be used is named and left out."""
-    if nameless := [each.id for each in corpus if each.speaker is None]:
+def extract_corpus(
+    corpus: Corpus, front_ends: Sequence[FrontEnd], columns: Sequence[str], conditions: tuple[str, ...] | None = None
+) -> TrainingSet:
+    """Extract and cache the features of every recording. One that cannot be used is named and left out.
+
+    The labels in `columns` name each recording's condition, among `conditions` or else among those found.
+    """
+    if nameless := [recording.id for recording in corpus if recording.speaker is None]:
         raise CrossvoiceError(
             f"{corpus.name} gives no speaker for {some_of(nameless)}. Training needs each one's speaker."
         )
 
     def measure(recording: Recording) -> tuple[float, Floats]:
-        first, *_ = (observe(recording, front_end) for front_end in front_ends)
-        return first.seconds or 0.0, first.profile
+        if isinstance(recording.source, StoredVector):
+            return recording.source.seconds or 0.0, np.empty(0, np.float32)
+        observation = extract(recording.source, front_ends, recording.wording)[0]
+        return observation.seconds, observation.profile
 
     usable, failures = attempted(measure, corpus.recordings, "Features")
     if not usable:
         raise CrossvoiceError(f"No recording of {corpus.name} can be used. {' '.join(failures[:1])}")
     for failure in failures:
         note(f"Left out: {failure}")
-    seconds, profiles = zip(*usable.values(), strict=True)
-    return Intake(corpus.name, tuple(corpus.recordings[i] for i in usable), np.array(seconds), np.array(profiles))
+    recordings = [corpus.recordings[i] for i in usable]
+    conditions = conditions or _conditions(recordings, columns, corpus.name)
+    labels = known_conditions(recordings, conditions, columns, corpus.name)
+    examples = (
+        Example(
+            source=recording.source,
+            wording=recording.wording,
+            speaker=str(recording.speaker),
+            condition=_UNLABELLED if label is None else label,
+            session=recording.labels.get("session"),
+            take=recording.labels.get("take", recording.id),
+            sex=recording.labels.get("sex"),
+            population=recording.labels.get("population"),
+            seconds=seconds,
+            profile=profile,
+        )
+        for recording, label, (seconds, profile) in zip(recordings, labels, usable.values(), strict=True)
+    )
+    data = TrainingSet(corpus.name, conditions, tuple(examples))
+    return _with_detected_conditions(data) if None in labels else data
+
+
+def _conditions(recordings: Sequence[Recording], columns: Sequence[str], name: str) -> tuple[str, ...]:
+    """The conditions that these labels name. With no labels there is one."""
+    found = sorted({label for recording in recordings if (label := recording.condition(columns))})
+    if not found and tuple(columns) not in ((), ("condition",)):
+        raise CrossvoiceError(f"No row of {name} has {some_of(columns)}. Correct `conditions` in the recipe.")
+    if len(found) > MOST_CONDITIONS:
+        raise CrossvoiceError(
+            f"{name} has {len(found)} conditions ({some_of(found)}), and the limit is {MOST_CONDITIONS}. "
+            "Join the ones that are alike."
+        )
+    return tuple(found) or (ONLY_CONDITION,)
+
+
+def _with_detected_conditions(data: TrainingSet) -> TrainingSet:
+    """A recording without a known label takes the condition of those that it sounds like."""
+    labels = [None if example.condition == _UNLABELLED else example.condition for example in data.examples]
+    labelled = data.having([example for example in data.examples if example.condition != _UNLABELLED])
+    if not labelled.profiles.size:
+        raise CrossvoiceError(f"Label the recordings of {data.name} with one of {some_of(data.conditions)}.")
+    note(f"{labels.count(None):,} recordings of {data.name} take the condition that they sound most like.")
+    detected = train_detector(labelled, labelled.profiles).posteriors(data.profiles, labels).argmax(axis=1).tolist()
+    return data.having([replace(example, condition=detected[i]) for i, example in enumerate(data.examples)])
 
 
 def known_conditions(

@@ -8,6 +8,7 @@ from itertools import compress, islice
 
 from crossvoice.corpus.recording import Recording
 from crossvoice.corpus.text import some_of
+from crossvoice.corpus.vectors import stored_vectors
 from crossvoice.errors import AudioError
 from crossvoice.model.familiarity import UNFAMILIAR
 from crossvoice.model.intake import known_conditions
@@ -15,8 +16,7 @@ from crossvoice.model.model import Model, Probe, Voiceprint
 from crossvoice.runtime.failures import attempt
 from crossvoice.runtime.parallel import batches, block_map, block_size, parallel_map
 from crossvoice.runtime.progress import note
-from crossvoice.systems.front_ends import observe
-from crossvoice.systems.observation import Observation
+from crossvoice.systems.extraction import Utterance, extract
 
 _ENROLMENT_BLOCKS = 4  # voiceprints are made in batches of this many blocks
 _MOST_FEATURE_BYTES = 100_000_000
@@ -52,11 +52,14 @@ def labelled(model: Model, recordings: Sequence[Recording], name: str) -> list[L
 
 def probes_of(model: Model, recordings: Sequence[Labelled], remarks: Remarks) -> Iterator[list[Probe | None]]:
     """Probes in order, as many at a time as there is room for the features of. None for an unusable recording."""
+    if vectors := stored_vectors(recording.source for recording, _ in recordings):
+        yield [*model.probe_stored(vectors, [condition for _, condition in recordings])]
+        return
     front_ends, first, held = model.front_ends, 0, 0
-    heard: dict[int, list[Observation]] = {}
+    heard: dict[int, Utterance] = {}
 
-    def observed(each: Labelled) -> list[Observation]:
-        return [observe(each[0], front_end) for front_end in front_ends]
+    def extracted(item: Labelled) -> Utterance:
+        return extract(item[0].source, front_ends, item[0].wording)
 
     def probes(stop: int) -> list[Probe | None]:
         made = dict(zip(heard, model.probe(list(heard.values()), [recordings[i][1] for i in heard]), strict=True))
@@ -66,7 +69,7 @@ def probes_of(model: Model, recordings: Sequence[Labelled], remarks: Remarks) ->
         heard.clear()
         return [made.get(i) for i in range(first, stop)]
 
-    for number, outcome in enumerate(parallel_map(partial(attempt, observed), recordings)):
+    for number, outcome in enumerate(parallel_map(partial(attempt, extracted), recordings)):
         if held > _MOST_FEATURE_BYTES:
             yield probes(number)
             first, held = number, 0

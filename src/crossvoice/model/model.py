@@ -8,10 +8,10 @@ import numpy as np
 from crossvoice.arrays import Floats
 from crossvoice.corpus.names import normal_name
 from crossvoice.corpus.recording import Corpus
-from crossvoice.corpus.vectors import origin_of
+from crossvoice.corpus.vectors import StoredVector, origin_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.evaluation.calibration import Sides
-from crossvoice.evaluation.validation import Validation
+from crossvoice.evaluation.validation import CalibratedScores, Validation
 from crossvoice.features.speech import VAD_VERSION
 from crossvoice.model.familiarity import UNFAMILIAR, Familiarity
 from crossvoice.model.quality import Quality
@@ -21,8 +21,8 @@ from crossvoice.runtime.records import Record
 from crossvoice.systems.catalogue import AnyProbe
 from crossvoice.systems.embedding.embedders import Embedder
 from crossvoice.systems.embedding.system import VectorSystem
+from crossvoice.systems.extraction import Utterance
 from crossvoice.systems.front_ends import FrontEnd
-from crossvoice.systems.observation import Observation
 
 
 class TrainingSummary(Record, frozen=True):
@@ -108,18 +108,30 @@ class Model(Record, frozen=True):
         return self.conditions[int(probe.conditions.argmax())]
 
     @forks_wait()
-    def probe(self, observations: Sequence[Sequence[Observation]], conditions: Sequence[int | None]) -> list[Probe]:
-        """A probe for each recording, from its observations through `front_ends`. None means: detect."""
-        if not observations:
+    def probe(self, utterances: Sequence[Utterance], conditions: Sequence[int | None]) -> list[Probe]:
+        """A probe for each utterance, as extracted with `front_ends`. A condition that is None is detected."""
+        if not utterances:
             return []
-        by_system = list(zip(*observations, strict=True))
-        parts = [each.system.probe(seen, conditions) for each, seen in zip(self.recognisers, by_system, strict=True)]
+        by_system = zip(self.recognisers, zip(*utterances, strict=True), strict=True)
+        parts = [recogniser.system.probe(observations, conditions) for recogniser, observations in by_system]
         posteriors = list(np.array([[probe.conditions for probe in part] for part in parts]).mean(axis=0))
         probes = []
-        for seen, part, posterior in zip(observations, zip(*parts, strict=True), posteriors, strict=True):
-            seconds = seen[0].seconds or self.training.typical_seconds
-            quality = Quality(float(seconds), float(min(each.understood for each in seen)), seen[0].profile)
-            probes.append(Probe(self.id, part, posterior, quality, seen[0].narrow_band))
+        for utterance, part, posterior in zip(utterances, zip(*parts, strict=True), posteriors, strict=True):
+            first, word_fit = utterance[0], min(observation.understood for observation in utterance)
+            quality = Quality(float(first.seconds), float(word_fit), first.profile)
+            probes.append(Probe(self.id, part, posterior, quality, first.narrow_band))
+        return probes
+
+    @forks_wait()
+    def probe_stored(self, vectors: Sequence[StoredVector], conditions: Sequence[int | None]) -> list[Probe]:
+        """As `probe`, for recordings that were embedded already. Nothing is known of how they sound."""
+        system, *others = (recogniser.trained for recogniser in self.recognisers)
+        if others or not isinstance(system, VectorSystem):
+            raise CrossvoiceError(f"{self.name} needs audio, and {vectors[0].name} is a vector. Give the audio.")
+        probes, no_profile = [], np.empty(0, np.float32)
+        for vector, part in zip(vectors, system.probe_stored(vectors, conditions), strict=True):
+            quality = Quality(float(vector.seconds or self.training.typical_seconds), 1.0, no_profile)
+            probes.append(Probe(self.id, (part,), part.conditions, quality, narrow_band=False))
         return probes
 
     @forks_wait()
@@ -147,16 +159,15 @@ class Model(Record, frozen=True):
         ]
 
     @forks_wait()
+    def score(self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> CalibratedScores:
+        """Every voiceprint against every probe, with all that turns the raw scores into likelihood ratios."""
+        validation, raw = self.calibrated, self.raw_scores(voiceprints, probes)
+        return CalibratedScores(validation, raw, sides(voiceprints), sides(probes), self.weights(voiceprints, probes))
+
+    @forks_wait()
     def llrs(self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> Floats:
         """Calibrated natural-log likelihood ratios [voiceprints, probes]."""
-        validation = self.calibrated
-        llrs = validation.calibration.llrs(self.raw_scores(voiceprints, probes), sides(voiceprints), sides(probes))
-        return self.tempered(llrs, voiceprints, probes)
-
-    def tempered(self, llrs: Floats, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> Floats:
-        """Unbounded LLRs, held to what the calibration data supports and weakened for unfamiliar audio."""
-        weights = self.weights(voiceprints, probes)
-        return np.asarray(self.calibrated.bounds.apply(llrs) * weights + 0.0)  # adding 0 makes -0 plain 0
+        return self.score(voiceprints, probes).llrs()
 
     def weights(self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> Floats:
         """The share of its LLR that each trial keeps [voiceprints, probes]. Enrolled recordings count by length."""

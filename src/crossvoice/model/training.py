@@ -1,7 +1,8 @@
 """Training a model from a corpus, and calibrating it again on another."""
 
 import hashlib
-from collections.abc import Set
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,12 @@ import numpy as np
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.simulated import simulated
 from crossvoice.corpus.text import some_of
+from crossvoice.corpus.vectors import origin_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.evaluation.validation import Validation
 from crossvoice.model.familiarity import Familiarity, train_familiarity
 from crossvoice.model.held_out import cross_validate
-from crossvoice.model.intake import Intake, take_in
+from crossvoice.model.intake import extract_corpus
 from crossvoice.model.model import Model, TrainingSummary
 from crossvoice.model.recipe import Recipe
 from crossvoice.model.recogniser import Recogniser
@@ -24,9 +26,10 @@ from crossvoice.runtime.packing import pack
 from crossvoice.runtime.parallel import within_workers
 from crossvoice.runtime.progress import note
 from crossvoice.systems.catalogue import AnySystem
+from crossvoice.systems.folds import FEWEST_SPEAKERS
 from crossvoice.systems.impostors import choose_impostors
-from crossvoice.systems.protocol import Trainer
-from crossvoice.systems.training_set import FEWEST_SPEAKERS, TrainingSet
+from crossvoice.systems.protocol import Prepared, Trainer
+from crossvoice.systems.training_set import TrainingSet
 
 _NEEDED = f"Calibration needs at least {FEWEST_SPEAKERS} speakers with two or more recordings each"
 _ASSUMED_SECONDS = 10.0
@@ -40,39 +43,54 @@ def train_model(corpus: Corpus, recipe: Recipe, *, cohort: Corpus | None = None,
     """
     if simulate:
         corpus, cohort = simulated(corpus, seed=recipe.seed), cohort and simulated(cohort, seed=recipe.seed)
-    trainers: list[Trainer[Any, AnySystem]] = list(recipe.systems.values())
+    if list(recipe.systems) != ["neural"] and any(origin_of(given) is not None for given in (corpus, cohort or corpus)):
+        raise CrossvoiceError("This system needs audio, not stored vectors. To train on vectors, choose neural.")
     front_ends = recipe.front_ends(corpus)
-    intake = take_in(corpus, front_ends)
-    conditions = intake.conditions(recipe.conditions)
-    labels = intake.labels(conditions, recipe.conditions)
-    data = others = intake.training_set(conditions, labels)
+    data = extract_corpus(corpus, front_ends, recipe.conditions)
     if len(data.speakers) < 2:
         raise CrossvoiceError(f"{corpus.name} has only the speaker {data.speakers[0]!r}. Training needs at least two.")
-    if cohort is not None:
-        cohort_intake = take_in(cohort, front_ends)
-        others = cohort_intake.training_set(conditions, cohort_intake.labels(conditions, recipe.conditions))
+    others = data if cohort is None else extract_corpus(cohort, front_ends, recipe.conditions, data.conditions)
 
-    fits = [
-        trainer.train(front_end, data, others, recipe.seed)
+    trainers: list[Trainer[Any, AnySystem]] = list(recipe.systems.values())
+    systems = [
+        trainer.prepare(front_end, data, others, recipe.seed)
         for trainer, front_end in zip(trainers, front_ends, strict=True)
     ]
-    summary = _summary(intake, data, others, recipe)
-    familiarity = _familiarity(intake, data)
-
-    def model_without(speakers: Set[str]) -> Model:
-        recognisers = []
-        for fit, trainer in zip(fits, trainers, strict=True):
-            system = fit(speakers)
-            impostors = choose_impostors(system, others.without(speakers), trainer.normalisation, recipe.seed)
-            recognisers.append(Recogniser(system, impostors))
-        return Model("", recipe.name, conditions, recipe.conditions, tuple(recognisers), familiarity, None, summary)
-
+    prepared = PreparedModel(recipe, systems, others, _familiarity(data), _summary(corpus, data, others, recipe))
     validation = None
     if recipe.calibrate:
-        validation = cross_validate(data, model_without, recipe.seed, recipe.fusion, trained_on_data=True)
+        validation = cross_validate(data, prepared, recipe.seed, recipe.fusion)
         _remark_on(validation, corpus)
-    model = model_without(frozenset())
-    return msgspec.structs.replace(model, id=hashlib.sha256(pack(model.recognisers)).hexdigest(), validation=validation)
+    return msgspec.structs.replace(prepared.fit(), validation=validation)
+
+
+@dataclass(frozen=True)
+class PreparedModel:
+    """All of a model that is the same in every fold."""
+
+    recipe: Recipe
+    systems: Sequence[Prepared[AnySystem]]
+    cohort: TrainingSet
+    familiarity: Familiarity | None
+    summary: TrainingSummary
+
+    def fit(self, exclude: Set[str] = frozenset()) -> Model:
+        """The model, not yet calibrated, whose systems and impostors are without these speakers."""
+        recipe, cohort, recognisers = self.recipe, self.cohort.without(exclude), []
+        for prepared, settings in zip(self.systems, recipe.systems.values(), strict=True):
+            system = prepared.fit(exclude)
+            impostors = choose_impostors(system, cohort, settings.normalisation, recipe.seed)
+            recognisers.append(Recogniser(system, impostors))
+        return Model(
+            id=hashlib.sha256(pack(recognisers)).hexdigest(),
+            name=recipe.name,
+            conditions=cohort.conditions,
+            condition_columns=recipe.conditions,
+            recognisers=tuple(recognisers),
+            familiarity=self.familiarity,
+            validation=None,
+            training=self.summary,
+        )
 
 
 @within_workers()
@@ -84,43 +102,38 @@ def calibrate_model(model: Model, corpus: Corpus, *, seed: int = 0) -> Model:
             "the LLRs will be too strong."
         )
     model.check_vectors(corpus)
-    intake = take_in(corpus, model.front_ends)
     # Calibration goes by detected conditions, so the user's labels only say which recordings belong together.
-    own_conditions = intake.conditions(["condition"])
-    data = intake.training_set(own_conditions, intake.labels(own_conditions, ["condition"]))
+    data = extract_corpus(corpus, model.front_ends, ["condition"])
     fusion = model.training.recipe.get("fusion", "conditioned")
-    validation = cross_validate(data, lambda _: model, seed, fusion, trained_on_data=False)
+    validation = cross_validate(data, model, seed, fusion)
     if validation is None:
         raise CrossvoiceError(f"{_NEEDED}, and {corpus.name} has too few. Add speakers or recordings.")
     _remark_on(validation, corpus)
     training = msgspec.structs.replace(model.training, calibration_corpus=Path(corpus.name).name)
-    familiarity = _familiarity(intake, data) or model.familiarity  # stored vectors say nothing of how audio sounds
+    familiarity = _familiarity(data) or model.familiarity  # stored vectors say nothing of how audio sounds
     return msgspec.structs.replace(model, validation=validation, familiarity=familiarity, training=training)
 
 
-def _familiarity(intake: Intake, data: TrainingSet) -> Familiarity | None:
-    if not intake.profiles.size:
+def _familiarity(data: TrainingSet) -> Familiarity | None:
+    if data.stored_vectors:
         return None
-    labels, speakers = (
-        np.array([each.condition for each in data.examples]),
-        numbered(each.speaker for each in data.examples),
-    )
-    return train_familiarity(intake.profiles, intake.seconds, labels, len(data.conditions), speakers)
+    speakers = numbered(example.speaker for example in data.examples)
+    return train_familiarity(data.profiles, data.seconds, data.labels, len(data.conditions), speakers)
 
 
-def _summary(intake: Intake, data: TrainingSet, cohort: TrainingSet, recipe: Recipe) -> TrainingSummary:
+def _summary(corpus: Corpus, data: TrainingSet, cohort: TrainingSet, recipe: Recipe) -> TrainingSummary:
     unlinked = tuple(cohort.unlinked_pairs())
     for first, second in unlinked:
         note(f"No speaker is heard in both {first!r} and {second!r}, so that pair falls back to condition means.")
     return TrainingSummary(
-        corpus=Path(intake.name).name,
-        calibration_corpus=Path(intake.name).name,
+        corpus=Path(corpus.name).name,
+        calibration_corpus=Path(corpus.name).name,
         recipe=recipe.settings(),
         speakers=tuple(sorted({*data.speakers, *cohort.speakers})),
-        recordings=tuple(np.bincount([each.condition for each in data.examples]).tolist()),
-        speech_seconds=float(intake.seconds.sum()),
-        typical_seconds=float(np.median(intake.seconds)) or _ASSUMED_SECONDS,
-        simulated=any("simulated" in each.labels for each in intake.recordings),
+        recordings=tuple(np.bincount(data.labels).tolist()),
+        speech_seconds=float(data.seconds.sum()),
+        typical_seconds=float(np.median(data.seconds)) or _ASSUMED_SECONDS,
+        simulated=any("simulated" in recording.labels for recording in corpus),
         unlinked=unlinked,
     )
 

@@ -92,7 +92,6 @@ def _checks(case: Case, trials: Bools, llrs: Floats, own_pair: bool) -> list[_Ch
     validation, result, heard = case.model.calibrated, case.comparison, [*case.known, case.questioned]
     shortest, seconds = float(validation.seconds.min()), min(result.known.seconds, result.questioned.seconds)
     weight = case.model.weights([case.voiceprint], [case.questioned.probe]).item()
-    repeated = any(map(case.questioned.shares_a_recording, case.known))
     return [
         _Check(
             "Pair of conditions",
@@ -122,8 +121,10 @@ def _checks(case: Case, trials: Bools, llrs: Floats, own_pair: bool) -> list[_Ch
         ),
         _Check(
             "Separate recordings",
-            not repeated,
-            "One recording is on both sides." if repeated else "No file, nor an exact copy of one, is on both sides.",
+            not case.repeated,
+            "One recording is on both sides."
+            if case.repeated
+            else "No file, nor an exact copy of one, is on both sides.",
         ),
         _Check(
             "Size of the result",

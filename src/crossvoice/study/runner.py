@@ -17,6 +17,8 @@ from crossvoice.errors import AudioError, CrossvoiceError
 from crossvoice.model.listener import Remarks, probes_of
 from crossvoice.model.model import Model
 from crossvoice.model.scoring import score_trials
+from crossvoice.model.synthesis import reused
+from crossvoice.model.training import train_model
 from crossvoice.runtime.files import replacing
 from crossvoice.runtime.packing import DamagedError, pack, unpack
 from crossvoice.runtime.parallel import parallel_map
@@ -25,8 +27,7 @@ from crossvoice.runtime.records import Record
 from crossvoice.study.material import Material
 from crossvoice.study.plan import Run
 from crossvoice.study.synthesis import MeanDistance, synthesis_distance
-from crossvoice.study.trainer import RunTrainer
-from crossvoice.systems.front_ends import VERSION
+from crossvoice.systems.extraction import VERSION
 
 T = TypeVar("T")
 
@@ -45,7 +46,7 @@ class Detections(Record, frozen=True):
 class Runner:
     def __init__(self, material: Material, out: Path, *, detect: bool, overwrite: bool) -> None:
         self._material, self._out, self._detect, self._overwrite = material, out, detect, overwrite
-        self._trainer = RunTrainer()
+        self._last: tuple[Run, Model] | None = None  # only one, as a cohort can take hundreds of megabytes
         self._fingerprint: Callable[[Any], str | None] = cache(_fingerprint)
 
     def scores(self, run: Run) -> Floats:
@@ -93,10 +94,19 @@ class Runner:
         with suppress(OSError, DamagedError):
             return unpack(path.read_bytes(), kind)
         note(f"{activity} {run.name!r}.")
-        record = measure(self._trainer.model(run))
+        record = measure(self._model(run))
         with replacing(path) as partial:
             partial.write_bytes(pack(record))
         return record
+
+    def _model(self, run: Run) -> Model:
+        """The run's model, which is trained unless the last one will do."""
+        same_data = self._last and (self._last[0].train, self._last[0].cohort) == (run.train, run.cohort)
+        if self._last and same_data and (model := reused(self._last[1], self._last[0].recipe, run.recipe)):
+            return model
+        self._last = None
+        self._last = run, train_model(run.train, run.recipe, cohort=run.cohort)
+        return self._last[1]
 
     def _key(self, run: Run) -> str:
         trials = self._material.trials

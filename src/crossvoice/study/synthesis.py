@@ -10,13 +10,13 @@ from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.errors import CrossvoiceError
 from crossvoice.evaluation.significance import ALPHA, FEWEST_SPEAKERS, Interval
 from crossvoice.model.listener import voiceprints_of
-from crossvoice.model.model import Model
+from crossvoice.model.model import Model, Voiceprint
 from crossvoice.model.recipe import Recipe
+from crossvoice.model.synthesis import divergence, gmm_settings
 from crossvoice.runtime.failures import report_unusable
 from crossvoice.runtime.parallel import batches
 from crossvoice.runtime.records import Record
 from crossvoice.study.corpora import whole_takes
-from crossvoice.systems.gmm_ubm.system import GmmSettings, GmmSystem, GmmVoiceprint
 
 _MODELS_AT_ONCE = 512
 
@@ -31,25 +31,22 @@ class MeanDistance(Record, frozen=True):
 
 def synthesises(recipe: Recipe, train: Corpus) -> bool:
     """Whether the recipe, trained on this corpus, makes Gaussian models for other conditions."""
-    first, *others = recipe.systems.values()
+    settings = gmm_settings(recipe)
     conditions = {each.condition(recipe.conditions) for each in train} - {None}
-    return not others and len(conditions) > 1 and isinstance(first, GmmSettings) and "sms" in first.compensation
+    return settings is not None and settings.synthesises and len(conditions) > 1
 
 
 def synthesis_distance(model: Model, enroll: Corpus, ids: Sequence[str]) -> MeanDistance:
     """Each enrolment's model in every other condition that its take was heard in, against the real one."""
-    system = model.recognisers[0].trained
-    assert isinstance(system, GmmSystem)
 
     def conditions(group: Sequence[Recording]) -> set[int]:
         labels = {each.condition(model.condition_columns) for each in group}
         return {number for number, condition in enumerate(model.conditions) if condition in labels}
 
-    def models(groups: Sequence[Sequence[Recording]]) -> list[GmmVoiceprint]:
+    def models(groups: Sequence[Sequence[Recording]]) -> list[Voiceprint]:
         voiceprints, remarks = voiceprints_of(model, groups, enroll.name)
         report_unusable(remarks.failures, skip=False)
-        parts = (each.parts[0].voiceprint for each in voiceprints if each)
-        return [part for part in parts if isinstance(part, GmmVoiceprint)]
+        return [voiceprint for voiceprint in voiceprints if voiceprint]
 
     takes = whole_takes(enroll, ids)
     by_speaker: dict[str, list[float]] = defaultdict(list)
@@ -57,8 +54,7 @@ def synthesis_distance(model: Model, enroll: Corpus, ids: Sequence[str]) -> Mean
         given, whole = enroll.locate_models(batch), takes.locate_models(batch)
         for own, take, made, real in zip(given, whole, models(given), models(whole), strict=True):
             for target in sorted(conditions(take) - conditions(own)):
-                distance = system.distances(target, [made.offsets[target]], [real.offsets[target]])
-                by_speaker[own[0].speaker or own[0].id].append(distance.item())
+                by_speaker[own[0].speaker or own[0].id].append(divergence(model, made, real, target))
     if not by_speaker:
         raise CrossvoiceError(f"No take of {enroll.name} is labelled with two trained conditions. Remove `distances`.")
     means = [fmean(distances) for distances in by_speaker.values()]

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crossvoice.arrays import Bools, Ints
+from crossvoice.arrays import Ints
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.text import some_of
 from crossvoice.corpus.trials import Trials
 from crossvoice.errors import CrossvoiceError
 from crossvoice.evaluation.metrics import has_both_kinds
+from crossvoice.evaluation.trial_rule import TrialRule
 from crossvoice.runtime.progress import note
 from crossvoice.study.settings import TrialRules
 
@@ -26,14 +27,12 @@ def make_trials(corpus: Corpus, rules: TrialRules) -> Trials:
     agreeing = [_label_codes(corpus, column) for column in rules.same if _is_labelled(corpus, column)]
     # These labels count within a speaker: two people's "take 1" are not one take.
     too_alike = ["take", rules.material, *(["session"] if rules.across_sessions else [])]
-    differing = [np.arange(len(corpus)), *(_label_codes(corpus, column) for column in too_alike)]
+    everyone = np.arange(len(corpus))
+    rule = TrialRule(speakers, [everyone, *(_label_codes(corpus, column) for column in too_alike)], agreeing)
 
     def pairs_from(start: int) -> Ints:
-        def equal(codes: Ints) -> Bools:
-            return np.equal.outer(codes[start : start + _ROWS_AT_ONCE], codes)
-
-        too_easy = equal(speakers) & np.any([equal(codes) for codes in differing], axis=0)
-        rows, columns = np.nonzero(np.all([~too_easy, *map(equal, agreeing)], axis=0))
+        is_trial, _ = rule.key(everyone[start : start + _ROWS_AT_ONCE], everyone)
+        rows, columns = np.nonzero(is_trial)
         return np.stack([rows + start, columns], dtype=np.int32)
 
     enroll, test = np.hstack([pairs_from(start) for start in range(0, len(corpus), _ROWS_AT_ONCE)])

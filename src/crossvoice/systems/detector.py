@@ -1,27 +1,34 @@
-"""A recording's condition from how it sounds, for a system whose own features do not show it."""
+"""The condition classifier of every system but Wu's, whose condition UBMs are their own."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from crossvoice.arrays import Floats
+from crossvoice.arrays import Floats, Ints
 from crossvoice.compensation.discriminant import Discriminant, train_tempered_discriminant
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.records import Record
-from crossvoice.systems.front_ends import FrontEnd
-from crossvoice.systems.observation import Observation
 from crossvoice.systems.training_set import TrainingSet
 
 
 class Detector(Record, frozen=True):
-    discriminant: Discriminant  # over profiles
+    """A linear discriminant over what is measured of a recording: its profile, its embedding, or both."""
 
-    def conditions(self, observation: Observation, given: int | None) -> Floats:
-        """[conditions] probabilities: certain if one is given."""
-        if given is None:
-            return np.asarray(self.discriminant.posteriors(observation.profile[None])[0])
-        return np.asarray(np.eye(len(self.discriminant.means), dtype=np.float32)[given])
+    discriminant: Discriminant
+
+    def posteriors(self, points: Floats, given: Sequence[int | None]) -> Floats:
+        """The probabilities [recordings, conditions]. A condition that is given is certain."""
+        posteriors = self.discriminant.posteriors(points)
+        for row, condition in enumerate(given):
+            if condition is not None:
+                posteriors[row] = np.arange(posteriors.shape[1]) == condition
+        return posteriors
 
 
-def train_detector(data: TrainingSet, front_end: FrontEnd) -> Detector:
-    labels = np.array([each.condition for each in data.examples])
-    speakers = numbered(each.speaker for each in data.examples)
-    return Detector(train_tempered_discriminant(data.profiles(front_end), labels, len(data.conditions), speakers))
+def train_detector(data: TrainingSet, points: Floats, speakers: Ints | None = None) -> Detector:
+    """Learn the conditions of the examples from `points` [examples, dimensions].
+
+    The numbers of the `speakers`, by default in order of appearance, decide who is held out together for tempering.
+    """
+    speakers = numbered(example.speaker for example in data.examples) if speakers is None else speakers
+    return Detector(train_tempered_discriminant(points, data.labels, len(data.conditions), speakers))

@@ -16,6 +16,7 @@ from crossvoice.compensation.score_normalisation import (
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.records import Record
 from crossvoice.systems.catalogue import AnyProbe, AnyVoiceprint
+from crossvoice.systems.embedding.system import VectorSystem
 from crossvoice.systems.protocol import System
 from crossvoice.systems.training_set import TrainingSet
 
@@ -91,7 +92,12 @@ def choose_impostors(
     speakers, conditions = [each.speaker for each in examples], [each.condition for each in examples]
 
     method = METHODS[settings.method]
-    probes = system.probe(data.having(examples).observations(system.front_end), conditions)
+    chosen = data.having(examples)
+    probes: list[Any] = (
+        system.probe_stored(chosen.stored_vectors, conditions)
+        if isinstance(system, VectorSystem) and chosen.stored_vectors
+        else system.probe(chosen.observations(system.front_end), conditions)
+    )
     voiceprints = system.enrol([[probe] for probe in probes], speakers) if method.test_side else []
     between = system.score(voiceprints, probes) if method.impostors == "alike" else np.empty((0, 0))
     kept_probes = tuple(probes) if method.needs_probes else ()

@@ -4,7 +4,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from crossvoice.arrays import Floats, Ints
-from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.records import Record
 from crossvoice.transcript.record import Transcript
 
@@ -13,23 +12,12 @@ class Observation(Record, frozen=True):
     """One recording through one front end."""
 
     features: Floats  # [rows, dimensions]
-    seconds: float | None  # of speech; a stored vector may not say
+    seconds: float  # of speech
     narrow_band: bool
-    profile: Floats  # how the recording sounds; empty for a stored vector
+    profile: Floats  # how the recording sounds
     spans: Floats  # [spans, 2] where this speech lies in the recording, in seconds
     transcript: Transcript | None = None  # timed as the features are, with the pauses taken out
     understood: float = 1.0  # less, down to 0, if its words are needed and few could be found
-
-    @property
-    def is_stored_vector(self) -> bool:
-        return not len(self.profile)
-
-    @property
-    def frames(self) -> Floats:
-        """The features, for a system that cannot do with a stored vector."""
-        if self.is_stored_vector:
-            raise CrossvoiceError("This system needs audio, not stored vectors. To train on vectors, choose neural.")
-        return self.features
 
     @property
     def said(self) -> Transcript:
@@ -39,17 +27,17 @@ class Observation(Record, frozen=True):
     @property
     def phone_of_frame(self) -> Ints:
         """[rows] the number of each frame's phone in the transcript, or -1."""
-        rows = len(self.frames)
-        return self.said.phone_at((np.arange(rows) + 1) * (self.seconds or 0) / (rows + 1))
+        rows = len(self.features)
+        return self.said.phone_at((np.arange(rows) + 1) * self.seconds / (rows + 1))
 
     def opening(self, seconds: float) -> "Observation":
         """At most about its first `seconds`."""
-        count = round((self.seconds or 0) / seconds)
+        count = round(self.seconds / seconds)
         return self if count < 2 else self.part(np.zeros(1, int), count)
 
     def part(self, pieces: Ints, count: int) -> "Observation":
         """Only some of its `count` equal pieces, which are numbered in rising order."""
-        rows, length = np.array_split(self.features, count), (self.seconds or 0) / count
+        rows, length = np.array_split(self.features, count), self.seconds / count
         spans = length * np.column_stack([pieces, pieces + 1])
         return replace(
             self,

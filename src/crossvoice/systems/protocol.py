@@ -1,7 +1,7 @@
 """What every system does. Normalisation, calibration, fusion, storage and studies rely on nothing else."""
 
-from collections.abc import Callable, Sequence, Set
-from typing import Any, ClassVar, Protocol, TypeVar
+from collections.abc import Sequence, Set
+from typing import ClassVar, Protocol, TypeVar
 
 from crossvoice.arrays import Floats
 from crossvoice.compensation.score_normalisation import NormalisationSettings
@@ -22,7 +22,7 @@ class Probe(Protocol):
 P = TypeVar("P", bound=Probe)
 V = TypeVar("V")
 F = TypeVar("F", bound=FrontEnd)
-S_co = TypeVar("S_co", bound="System[Any, Any]", covariant=True)
+S_co = TypeVar("S_co", covariant=True)
 
 
 class System(Protocol[P, V]):
@@ -44,6 +44,13 @@ class System(Protocol[P, V]):
         """What training found, for the model's summary."""
 
 
+class Prepared(Protocol[S_co]):
+    """The costly part of training, done once."""
+
+    def fit(self, exclude: Set[str] = frozenset()) -> S_co:
+        """Finish training without these speakers, so that calibration can hold them out."""
+
+
 class Trainer(Protocol[F, S_co]):
     """A system's settings, which know how to train it."""
 
@@ -53,5 +60,5 @@ class Trainer(Protocol[F, S_co]):
     def front_end(self, corpus: Corpus) -> F:
         """What every training recording is first measured with."""
 
-    def train(self, front_end: F, data: TrainingSet, cohort: TrainingSet, seed: int, /) -> Callable[[Set[str]], S_co]:
-        """A function that gives the trained system without some speakers, so that calibration can hold them out."""
+    def prepare(self, front_end: F, data: TrainingSet, cohort: TrainingSet, seed: int, /) -> Prepared[S_co]:
+        """Do the part of training that all folds share."""

@@ -39,7 +39,7 @@ class Mapped(Record, frozen=True, tag="mapped", tag_field="kind"):
     ubms: ConditionUbms  # one for each sex in each condition
 
     def frames(self, observation: Observation) -> list[Floats]:
-        frames = self.cepstrum.frames(observation.frames)
+        frames = self.cepstrum.frames(observation.features)
         return [map_features(frames, self.ubms.adapted[self.ubms.detect(frames)], self.ubms.root)]
 
 
@@ -51,8 +51,8 @@ class Constrained(Record, frozen=True, tag="constrained", tag_field="kind"):
 
     def frames(self, observation: Observation) -> list[Floats]:
         """The frames, perhaps none, that meet each constraint."""
-        frames = self.cepstrum.frames(observation.frames)
-        phones = observation.phone_of_frame[self.cepstrum.loud(observation.frames)]
+        frames = self.cepstrum.frames(observation.features)
+        phones = observation.phone_of_frame[self.cepstrum.loud(observation.features)]
         met = (CONSTRAINTS[name](observation.said) for name in self.names)
         return [frames[np.append(each, False)[phones]] for each in met]
 

@@ -82,7 +82,8 @@ class SupervectorSystem(Record, frozen=True, tag="supervector", tag_field="kind"
         def probes(batch: Sequence[int]) -> list[SupervectorProbe]:
             heard = [observations[i] for i in batch]
             models = self.adapt([selected_statistics(each, self.selection, ubms) for each in heard])
-            detected = map(self.detector.conditions, heard, (conditions[i] for i in batch))
+            profiles = np.array([observation.profile for observation in heard])
+            detected = self.detector.posteriors(profiles, [conditions[i] for i in batch])
             return list(map(SupervectorProbe, models, detected))
 
         return [probe for part in parallel_map(probes, batches(range(len(observations)), _BATCH)) for probe in part]

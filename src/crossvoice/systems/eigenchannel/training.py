@@ -1,7 +1,9 @@
 """Training the two cepstral systems of Graciarena et al.: the baseline GMM (3.1) and the constrained GMM (3.2)."""
 
-from collections.abc import Callable, Sequence, Set
-from functools import partial
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property, partial
+from operator import attrgetter
 from typing import Annotated
 
 import numpy as np
@@ -22,15 +24,14 @@ from crossvoice.runtime.grouping import grouped
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Settings
-from crossvoice.systems.detector import train_detector
+from crossvoice.systems.detector import Detector, train_detector
 from crossvoice.systems.eigenchannel.selections import CONSTRAINTS, Constrained, Constraint, Selection, train_mapping
 from crossvoice.systems.eigenchannel.system import Subsystem, SupervectorSystem, selected_statistics
+from crossvoice.systems.folds import FEWEST_SPEAKERS, deal_folds, repeated_speakers
 from crossvoice.systems.front_ends import Energies, Transcribed
-from crossvoice.systems.training_set import FEWEST_SPEAKERS, TrainingSet, fair_trials
+from crossvoice.systems.training_set import Example, TrainingSet
 from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
 from crossvoice.transcript.transcriber import Transcriber
-
-Fit = Callable[[Set[str]], SupervectorSystem]
 
 _SESSION_RECORDINGS = 3000  # eigenchannels learn from a sample this large
 _COMBINER_SHARE = 0.15  # of the speakers, at most, are held out for the combiner
@@ -47,46 +48,62 @@ class EigenchannelSettings(Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         self.cepstrum.check_fit(self.features.bands)
 
-    def _fit(
-        self,
-        front_end: Energies,
-        data: TrainingSet,
-        selection: Selection,
-        ubms: Sequence[Mixture],
-        seed: int,
-    ) -> Fit:
-        """The function returned trains the eigenchannels without some speakers."""
-        detector, sample = train_detector(data, front_end), data.sample(_SESSION_RECORDINGS, seed)
+    def _prepared(
+        self, front_end: Energies, data: TrainingSet, selection: Selection, ubms: Sequence[Mixture], seed: int
+    ) -> "PreparedEigenchannels":
+        sample = data.sample(_SESSION_RECORDINGS, seed)
         measure = partial(selected_statistics, selection=selection, ubms=ubms)
         statistics = dict(zip(sample.examples, sample.mapped(measure, front_end, "Statistics"), strict=True))
+        detector = train_detector(data, data.profiles)
+        return PreparedEigenchannels(self, front_end, detector, selection, ubms, sample, statistics, seed)
 
-        def system(speakers: Set[str], combiner: Combiner) -> SupervectorSystem:
-            voices = grouped(sample.without(speakers).examples, lambda each: each.speaker)
-            repeated = [[statistics[each] for each in voice] for voice in voices if len(voice) > 1]
-            rank = min(self.eigenchannels, sum(len(voice) - 1 for voice in repeated) // 2)
-            if rank < self.eigenchannels and not speakers:
-                note(f"Repeated recordings support only {rank} of the {self.eigenchannels} eigenchannels asked for.")
 
-            def subsystem(i: int) -> Subsystem:
-                own: list[list[Centred]] = [[each[i] for each in voice] for voice in repeated]
-                return Subsystem(ubms[i], train_eigenchannels(own, rank, seed) if rank else None, self.relevance)
+@dataclass(frozen=True)
+class PreparedEigenchannels:
+    """The UBMs, and the Baum-Welch statistics of a sample. The eigenchannels are trained for each fold."""
 
-            return SupervectorSystem(front_end, detector, selection, tuple(map(subsystem, range(len(ubms)))), combiner)
+    settings: EigenchannelSettings
+    front_end: Energies
+    detector: Detector
+    selection: Selection
+    ubms: Sequence[Mixture]  # one for each subsystem
+    sample: TrainingSet
+    statistics: Mapping[Example, Sequence[Centred]]
+    seed: int
 
-        def held_out_combiner(equal: Combiner) -> Combiner:
-            voices, across_sessions = sample.repeated_speakers(np.random.default_rng(seed))
-            voices = voices[: max(FEWEST_SPEAKERS, round(_COMBINER_SHARE * len(sample.speakers)))]
-            examples = [example for voice in voices for example in voice][:_COMBINER_RECORDINGS]
-            is_trial, is_target = fair_trials(examples, across_sessions)
-            if len(voices) < FEWEST_SPEAKERS or not has_both_kinds(is_target):
-                note("Too few speakers are recorded twice to train the combiner, so the constraints weigh the same.")
-                return equal
-            unheard = system({each.speaker for each in examples}, equal)
-            models = unheard.adapt([statistics[each] for each in examples])
-            return train_combiner(unheard.subsystem_scores(models, models)[is_trial], is_target)
+    def fit(self, exclude: Set[str] = frozenset()) -> SupervectorSystem:
+        return self._system(exclude, self._combiner)
 
-        equal = Combiner.equal(len(ubms))
-        return partial(system, combiner=held_out_combiner(equal) if len(ubms) > 1 else equal)
+    def _system(self, exclude: Set[str], combiner: Combiner) -> SupervectorSystem:
+        voices = grouped(self.sample.without(exclude).examples, attrgetter("speaker"))
+        repeated = [[self.statistics[example] for example in voice] for voice in voices if len(voice) > 1]
+        wanted = self.settings.eigenchannels
+        rank = min(wanted, sum(len(voice) - 1 for voice in repeated) // 2)
+        if rank < wanted and not exclude:
+            note(f"Repeated recordings support only {rank} of the {wanted} eigenchannels asked for.")
+        subsystems = []
+        for i, ubm in enumerate(self.ubms):
+            own = [[statistics[i] for statistics in voice] for voice in repeated]
+            eigenchannels = train_eigenchannels(own, rank, self.seed) if rank else None
+            subsystems.append(Subsystem(ubm, eigenchannels, self.settings.relevance))
+        return SupervectorSystem(self.front_end, self.detector, self.selection, tuple(subsystems), combiner)
+
+    @cached_property
+    def _combiner(self) -> Combiner:
+        """The weights of the subsystems, learned from speakers whom the eigenchannels have not heard."""
+        equal = Combiner.equal(len(self.ubms))
+        if len(self.ubms) == 1:
+            return equal
+        voices, across_sessions = repeated_speakers(self.sample, np.random.default_rng(self.seed))
+        voices = voices[: max(FEWEST_SPEAKERS, round(_COMBINER_SHARE * len(self.sample.speakers)))]
+        (fold,) = deal_folds(voices, 1, across_sessions, _COMBINER_RECORDINGS)
+        is_trial, is_target = fold.key()
+        if len(voices) < FEWEST_SPEAKERS or not has_both_kinds(is_target):
+            note("Too few speakers are recorded twice to train the combiner, so the constraints weigh the same.")
+            return equal
+        system = self._system(fold.speakers, equal)
+        models = system.adapt([self.statistics[example] for example in fold.examples])
+        return train_combiner(system.subsystem_scores(models, models)[is_trial], is_target)
 
 
 class SriGmmSettings(EigenchannelSettings, frozen=True, kw_only=True, tag="sri-gmm", tag_field="kind"):
@@ -96,9 +113,9 @@ class SriGmmSettings(EigenchannelSettings, frozen=True, kw_only=True, tag="sri-g
     def front_end(self, corpus: Corpus) -> Energies:
         return Energies(self.features)
 
-    def train(self, front_end: Energies, data: TrainingSet, cohort: TrainingSet, seed: int) -> Fit:
+    def prepare(self, front_end: Energies, data: TrainingSet, cohort: TrainingSet, seed: int) -> PreparedEigenchannels:
         selection = train_mapping(data, front_end, self.cepstrum, self.mapping, seed)
-        return self._fit(front_end, data, selection, [_ubm(data, front_end, selection, self.ubm, seed)], seed)
+        return self._prepared(front_end, data, selection, [_ubm(data, front_end, selection, self.ubm, seed)], seed)
 
 
 class ConstrainedSettings(EigenchannelSettings, frozen=True, kw_only=True, tag="constrained", tag_field="kind"):
@@ -109,7 +126,9 @@ class ConstrainedSettings(EigenchannelSettings, frozen=True, kw_only=True, tag="
     def front_end(self, corpus: Corpus) -> Transcribed:
         return Transcribed(self.features, Transcriber.of(self.recogniser))
 
-    def train(self, front_end: Transcribed, data: TrainingSet, cohort: TrainingSet, seed: int) -> Fit:
+    def prepare(
+        self, front_end: Transcribed, data: TrainingSet, cohort: TrainingSet, seed: int
+    ) -> PreparedEigenchannels:
         selection = Constrained(self.cepstrum, tuple(dict.fromkeys(self.constraints)))
 
         def ubm(name: Constraint) -> Mixture:
@@ -122,7 +141,7 @@ class ConstrainedSettings(EigenchannelSettings, frozen=True, kw_only=True, tag="
             components = self.ubm.components * (2 if name == "one-syllable-words" else 1)
             return _ubm(data, front_end, alone, replace(self.ubm, components=components), seed)
 
-        return self._fit(front_end, data, selection, list(map(ubm, selection.names)), seed)
+        return self._prepared(front_end, data, selection, list(map(ubm, selection.names)), seed)
 
 
 def _ubm(data: TrainingSet, front_end: Energies, selection: Selection, settings: UbmSettings, seed: int) -> Mixture:

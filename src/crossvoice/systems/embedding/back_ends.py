@@ -1,6 +1,6 @@
 """Training the back ends that i-vectors and neural embeddings share."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal
@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from crossvoice.arrays import Bools, Floats, Ints
+from crossvoice.arrays import Bools, Floats
 from crossvoice.compensation import cosine
 from crossvoice.compensation.directions import LabelledVectors, VectorProbe
 from crossvoice.compensation.plda import Plda
@@ -24,7 +24,8 @@ from crossvoice.evaluation.metrics import has_both_kinds, roc
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Settings
-from crossvoice.systems.training_set import Example, TrainingSet, fair_trials
+from crossvoice.systems.folds import Fold, deal_folds, repeated_speakers
+from crossvoice.systems.training_set import TrainingSet
 
 BackEnd = Plda | cosine.Cosine
 
@@ -49,25 +50,23 @@ class Embedded:
 
     data: TrainingSet
     vectors: Floats  # [examples, dimensions]
-    profiles: Floats  # [examples, ...]; no columns for stored vectors
 
     @cached_property
     def labelled(self) -> LabelledVectors:
         """Speakers are numbered as in `data.speakers`."""
         speakers = np.unique([each.speaker for each in self.data.examples], return_inverse=True)[1]
-        conditions = np.array([each.condition for each in self.data.examples])
         populations = numbered(each.population for each in self.data.examples)
-        return LabelledVectors(self.vectors, speakers, conditions, len(self.data.conditions), populations)
+        return LabelledVectors(self.vectors, speakers, self.data.labels, len(self.data.conditions), populations)
 
     def without(self, speakers: Set[str]) -> "Embedded":
         kept = np.array([each.speaker not in speakers for each in self.data.examples])
-        return Embedded(self.data.without(speakers), self.vectors[kept], self.profiles[kept])
+        return Embedded(self.data.without(speakers), self.vectors[kept])
 
     def joined(self, other: "Embedded") -> "Embedded":
         """With the speakers of `other` who are not here already."""
         extra = other.without(set(self.data.speakers))
         data = self.data.having(self.data.examples + extra.data.examples)
-        return Embedded(data, np.vstack([self.vectors, extra.vectors]), np.vstack([self.profiles, extra.profiles]))
+        return Embedded(data, np.vstack([self.vectors, extra.vectors]))
 
 
 def train_back_end(
@@ -92,7 +91,7 @@ def train_back_end(
 
 
 @dataclass(frozen=True)
-class _Fold:
+class _HeldOutTrials:
     moments: Moments  # of the other speakers
     probes: list[VectorProbe]
     is_trial: Bools  # [probes, probes]
@@ -109,38 +108,33 @@ class _Fold:
 def _cross_validated(
     data: TrainingSet, vectors: LabelledVectors, seed: int, *, may_decline: bool
 ) -> Regularisation | None:
-    """The regularisation with the least minimum Cllr on held-out speakers' recordings from different sittings.
+    """The regularisation with the least minimum Cllr on held-out speakers' recordings from different sessions.
 
     If it `may_decline`, it gives None unless PLDA is clearly better there than the plain cosine.
     """
     start = Regularisation.guess(vectors)
     untested = None if may_decline else start
-    voices, across_sessions = data.repeated_speakers(np.random.default_rng(seed))
+    voices, across_sessions = repeated_speakers(data, np.random.default_rng(seed))
     count = min(_FOLDS, len(voices) // 2)
     if count < 2:
         return untested
     rows = {example: row for row, example in enumerate(data.examples)}
 
-    def fold(first: int) -> _Fold:
-        examples = [example for voice in voices[first::count] for example in voice][:_FOLD_RECORDINGS]
-        return _fold(vectors, np.array([rows[each] for each in examples]), examples, across_sessions)
+    def trials_of(fold: Fold) -> _HeldOutTrials:
+        held = vectors[np.array([rows[example] for example in fold.examples])]
+        others = vectors[np.flatnonzero(~np.isin(vectors.speakers, held.speakers))]
+        certain = np.eye(vectors.condition_count, dtype=np.float32)[held.conditions]
+        probes = [VectorProbe(vector, condition, 1.0) for vector, condition in zip(held.vectors, certain, strict=True)]
+        return _HeldOutTrials(measure_moments(others), probes, *fold.key())
 
-    folds = list(parallel_map(fold, range(count)))
-    is_target = np.concatenate([each.is_target for each in folds])
+    folds = list(parallel_map(trials_of, deal_folds(voices, count, across_sessions, _FOLD_RECORDINGS)))
+    is_target = np.concatenate([fold.is_target for fold in folds])
 
     def cost(regularisation: Regularisation | None) -> float:
-        scores = np.concatenate(list(parallel_map(lambda each: each.scores(regularisation), folds)))
+        scores = np.concatenate(list(parallel_map(lambda fold: fold.scores(regularisation), folds)))
         return roc(scores, is_target).convex_hull().cllr()
 
     if not has_both_kinds(is_target):
         return untested
     best = choose_regularisation(start, cost)
     return None if may_decline and cost(best) >= _CLEARLY_BETTER * cost(None) else best
-
-
-def _fold(vectors: LabelledVectors, rows: Ints, examples: Sequence[Example], across_sessions: bool) -> _Fold:
-    held = vectors[rows]
-    others = vectors[np.flatnonzero(~np.isin(vectors.speakers, held.speakers))]
-    certain = np.eye(vectors.condition_count, dtype=np.float32)[held.conditions]
-    probes = [VectorProbe(vector, condition, 1.0) for vector, condition in zip(held.vectors, certain, strict=True)]
-    return _Fold(measure_moments(others), probes, *fair_trials(examples, across_sessions))

@@ -48,9 +48,7 @@ class WindowMean(Record, frozen=True, tag="window-mean", tag_field="kind"):
         return self.front_end.sha256[:16] + ("-8k" if self.front_end.rate == 8000 else "")
 
     def embed(self, observations: Sequence[Observation]) -> Floats:
-        return np.array(
-            [each.features.mean(axis=0) if len(each.features) > 1 else each.features[0] for each in observations]
-        )
+        return np.array([observation.features.mean(axis=0) for observation in observations])
 
     def facts(self) -> dict[str, object]:
         if isinstance(self.front_end, Elsewhere):
@@ -68,7 +66,7 @@ class Stream(Cepstrum, frozen=True, kw_only=True):
     quiet_share: Share = 0.25
 
     def of(self, observation: Observation) -> Floats:
-        return self.frames(observation.frames[:, slice(*self.bands)])
+        return self.frames(observation.features[:, slice(*self.bands)])
 
 
 class TotalVariability(Record, frozen=True, tag="total-variability", tag_field="kind"):
@@ -89,13 +87,8 @@ class TotalVariability(Record, frozen=True, tag="total-variability", tag_field="
         return hashlib.sha256(self.projection.tobytes()).hexdigest()[:16]
 
     def embed(self, observations: Sequence[Observation]) -> Floats:
-        def vectors(batch: Sequence[Observation]) -> Floats:
-            batch = list(batch)
-            if batch[0].is_stored_vector:
-                return np.concatenate([each.features for each in batch])
-            return self.joined(batch) @ self.projection
-
-        return np.concatenate(list(parallel_map(vectors, batches(observations, _BATCH))))
+        parts = parallel_map(lambda batch: self.joined(batch) @ self.projection, batches(observations, _BATCH))
+        return np.concatenate(list(parts))
 
     def joined(self, observations: Sequence[Observation]) -> Floats:
         """Before the reduction."""

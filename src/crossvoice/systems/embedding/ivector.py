@@ -1,6 +1,6 @@
 """The i-vector system: total variability on our own mixtures, with no pretrained network."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
@@ -21,7 +21,7 @@ from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.systems.embedding.back_ends import BackEndSettings, Embedded
 from crossvoice.systems.embedding.embedders import Stream, TotalVariability, joined_ivectors, stream_statistics
-from crossvoice.systems.embedding.system import VectorSystem, train_vector_system
+from crossvoice.systems.embedding.system import PreparedVectors
 from crossvoice.systems.training_set import Example, TrainingSet
 
 _RECORDINGS_PER_GAUSSIAN = 8  # the background models learn from a sample this large
@@ -55,41 +55,49 @@ class IvectorSettings(BackEndSettings, frozen=True, kw_only=True, tag="ivector",
     def front_end(self, corpus: Corpus) -> FilterBank:
         return self.features
 
-    def train(
-        self, front_end: FilterBank, data: TrainingSet, cohort: TrainingSet, seed: int
-    ) -> Callable[[Set[str]], VectorSystem]:
-        """Train the system. The function returned trains all but its mixtures again without some speakers."""
+    def prepare(self, front_end: FilterBank, data: TrainingSet, cohort: TrainingSet, seed: int) -> "PreparedIvectors":
         chosen = np.random.default_rng(seed).permutation(len(data.examples))
         sample = data.having([data.examples[i] for i in chosen[: _RECORDINGS_PER_GAUSSIAN * self.ubm.components]])
-        observations = sample.observations(front_end)
-        ubms = tuple(train_ubm(Lazy(stream.of, observations), self.ubm, seed).mixture for stream in self.streams)
+        ubms = tuple(self._ubm(sample, stream, seed) for stream in self.streams)
         own = self._measure(data, ubms, seed)
-        others = own if cohort is data else self._measure(cohort, ubms, seed)
+        return PreparedIvectors(self, seed, ubms, own, own if cohort is data else self._measure(cohort, ubms, seed))
 
-        def fit(speakers: Set[str], like: VectorSystem | None = None) -> VectorSystem:
-            kept = own.without(speakers)
-            subspaces = tuple(
-                train_subspace([each[i] for each in kept.statistics.values()], self.rank, self.iterations, seed)
-                for i in range(len(self.streams))
-            )
-            extractor = TotalVariability(front_end, self.streams, ubms, self.frame_weight, subspaces, np.empty((0, 0)))
-            joined = kept.ivectors(extractor)
-            projection = _principal_axes(joined, kept.data, self.dimensions)
-            embedded = cohort_embedded = Embedded(kept.data, unit(joined @ projection), kept.profiles)
-            if others is not own:
-                rest = others.without(speakers)
-                cohort_embedded = Embedded(rest.data, unit(rest.ivectors(extractor) @ projection), rest.profiles)
-            embedder = replace(extractor, projection=projection)
-            return train_vector_system(self, embedder, embedded, cohort_embedded, seed, like)
-
-        whole = fit(frozenset())
-        return lambda speakers: fit(speakers, like=whole) if speakers else whole
+    def _ubm(self, sample: TrainingSet, stream: Stream, seed: int) -> Mixture:
+        frames, key = Lazy(stream.of, sample.observations(self.features)), (self.features, stream, self.ubm, seed)
+        return sample.remembered(key, Mixture, lambda: train_ubm(frames, self.ubm, seed).mixture)
 
     def _measure(self, data: TrainingSet, ubms: Sequence[Mixture], seed: int) -> "_Measured":
         measure = partial(stream_statistics, streams=self.streams, ubms=ubms, frame_weight=self.frame_weight)
         sample = data.sample(_HELD_RECORDINGS, seed)
         held = dict(zip(sample.examples, sample.mapped(measure, self.features, "Statistics"), strict=True))
-        return _Measured(data, held, data.profiles(self.features))
+        return _Measured(data, held)
+
+
+@dataclass(frozen=True)
+class PreparedIvectors(PreparedVectors):
+    """The UBMs and the Baum-Welch statistics. The total variability subspaces are trained for each fold."""
+
+    settings: IvectorSettings
+    ubms: tuple[Mixture, ...]
+    data: "_Measured"
+    cohort: "_Measured"
+
+    def embed(self, exclude: Set[str]) -> tuple[TotalVariability, Embedded, Embedded]:
+        settings, kept = self.settings, self.data.without(exclude)
+        subspaces = tuple(
+            train_subspace(stream, settings.rank, settings.iterations, self.seed)
+            for stream in zip(*kept.statistics.values(), strict=True)
+        )
+        extractor = TotalVariability(
+            settings.features, settings.streams, self.ubms, settings.frame_weight, subspaces, np.empty((0, 0))
+        )
+        joined = kept.ivectors(extractor)
+        projection = _principal_axes(joined, kept.data, settings.dimensions)
+        own = cohort = Embedded(kept.data, unit(joined @ projection))
+        if self.cohort is not self.data:
+            rest = self.cohort.without(exclude)
+            cohort = Embedded(rest.data, unit(rest.ivectors(extractor) @ projection))
+        return replace(extractor, projection=projection), own, cohort
 
 
 @dataclass(frozen=True)
@@ -98,12 +106,10 @@ class _Measured:
 
     data: TrainingSet
     statistics: Mapping[Example, Sequence[Centred]]
-    profiles: Floats
 
     def without(self, speakers: Set[str]) -> "_Measured":
-        kept = [each.speaker not in speakers for each in self.data.examples]
         statistics = {each: held for each, held in self.statistics.items() if each.speaker not in speakers}
-        return _Measured(self.data.without(speakers), statistics, self.profiles[kept])
+        return _Measured(self.data.without(speakers), statistics)
 
     def ivectors(self, extractor: TotalVariability) -> Floats:
         """Joined, but not yet reduced. Examples whose statistics are not held are read again."""
@@ -119,6 +125,5 @@ class _Measured:
 
 def _principal_axes(vectors: Floats, data: TrainingSet, count: int) -> Floats:
     """The directions in which vectors of one condition differ most, [dimensions, count]."""
-    conditions = np.array([each.condition for each in data.examples])
-    centred = vectors - class_means(vectors, conditions, len(data.conditions))[conditions]
+    centred = vectors - class_means(vectors, data.labels, len(data.conditions))[data.labels]
     return np.ascontiguousarray(np.linalg.eigh(centred.T @ centred)[1][:, -count:])

@@ -1,20 +1,19 @@
 """The neural system: a pretrained encoder, or vectors made elsewhere, under our back ends."""
 
-from collections.abc import Callable, Set
+from collections.abc import Set
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
-from crossvoice.arrays import Floats
 from crossvoice.compensation.directions import unit
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.vectors import origin_of
 from crossvoice.features.encoder import DEFAULT_ENCODER, Encoder, Family, SampleRate, open_encoder
 from crossvoice.systems.embedding.back_ends import BackEndSettings, Embedded
 from crossvoice.systems.embedding.embedders import Elsewhere, WindowMean
-from crossvoice.systems.embedding.system import VectorSystem, train_vector_system
-from crossvoice.systems.observation import Observation
+from crossvoice.systems.embedding.system import PreparedVectors
 from crossvoice.systems.training_set import TrainingSet
 
 
@@ -33,28 +32,29 @@ class NeuralSettings(BackEndSettings, frozen=True, kw_only=True, tag="neural", t
         origin = origin_of(corpus)
         return self.open_encoder() if origin is None else Elsewhere(origin)
 
-    def train(
+    def prepare(
         self, front_end: Encoder | Elsewhere, data: TrainingSet, cohort: TrainingSet, seed: int
-    ) -> Callable[[Set[str]], VectorSystem]:
-        """Train the system. The function returned trains its back end again without some speakers."""
+    ) -> "PreparedNeural":
         embedder = WindowMean(front_end)
+        own = _embedded(data, embedder)
+        return PreparedNeural(self, seed, embedder, own, own if cohort is data else _embedded(cohort, embedder))
 
-        def embedded(examples: TrainingSet) -> Embedded:
-            def measure(observation: Observation) -> tuple[Floats, Floats]:
-                return embedder.embed([observation])[0], observation.profile
 
-            vectors, profiles = map(np.array, zip(*examples.mapped(measure, front_end), strict=True))
-            return Embedded(examples, unit(vectors), profiles)
+@dataclass(frozen=True)
+class PreparedNeural(PreparedVectors):
+    """The vectors of all recordings, which are the same in every fold."""
 
-        own = embedded(data)
-        others = own if cohort is data else embedded(cohort)
-        whole = train_vector_system(self, embedder, own, others, seed)
+    embedder: WindowMean
+    data: Embedded
+    cohort: Embedded
 
-        def without(speakers: Set[str]) -> VectorSystem:
-            if not speakers:
-                return whole
-            return train_vector_system(
-                self, embedder, own.without(speakers), others.without(speakers), seed, like=whole
-            )
+    def embed(self, exclude: Set[str]) -> tuple[WindowMean, Embedded, Embedded]:
+        data = self.data.without(exclude)
+        return self.embedder, data, data if self.cohort is self.data else self.cohort.without(exclude)
 
-        return without
+
+def _embedded(data: TrainingSet, embedder: WindowMean) -> Embedded:
+    vectors = [source.vector for source in data.stored_vectors] or list(
+        data.mapped(lambda observation: embedder.embed([observation])[0], embedder.front_end)
+    )
+    return Embedded(data, unit(np.array(vectors)))

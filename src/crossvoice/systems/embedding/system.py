@@ -1,15 +1,20 @@
 """A system that makes one vector of each recording, detects its condition, and hands both to a back end."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from crossvoice.arrays import Floats
 from crossvoice.compensation.directions import VectorProbe, unit
-from crossvoice.compensation.discriminant import Discriminant, train_tempered_discriminant
+from crossvoice.compensation.discriminant import Discriminant
+from crossvoice.corpus.vectors import StoredVector
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.records import Record
+from crossvoice.systems.detector import Detector, train_detector
 from crossvoice.systems.embedding.back_ends import BackEnd, BackEndSettings, Embedded, train_back_end
 from crossvoice.systems.embedding.embedders import Embedder
 from crossvoice.systems.front_ends import FrontEnd
@@ -35,20 +40,16 @@ class VectorSystem(Record, frozen=True, tag="vector", tag_field="kind"):
         return self.embedder.front_end
 
     def probe(self, observations: Sequence[Observation], conditions: Sequence[int | None]) -> list[VectorProbe]:
-        vectors, size = unit(self.embedder.embed(observations)), len(self.by_vector.whitener)
-        if vectors.shape[1] != size:
-            raise CrossvoiceError(
-                f"These vectors have {vectors.shape[1]} dimensions and the model's have {size}. Embed with its encoder."
-            )
-        points = np.hstack([vectors, [each.profile for each in observations]])
-        posteriors = (self.by_vector if points.shape[1] == size else self.by_vector_and_sound).posteriors(points)
-        posteriors[posteriors < _NEGLIGIBLE] = 0
-        posteriors /= posteriors.sum(axis=1, keepdims=True)
-        certain = np.eye(posteriors.shape[1], dtype=np.float32)
-        return [
-            VectorProbe(vector, detected if given is None else certain[given], each.seconds or 1.0)
-            for vector, detected, given, each in zip(vectors, posteriors, conditions, observations, strict=True)
-        ]
+        vectors = self._normalised(self.embedder.embed(observations))
+        points = np.hstack([vectors, [observation.profile for observation in observations]])
+        posteriors = Detector(self.by_vector_and_sound).posteriors(points, conditions)
+        return _probes(vectors, posteriors, [observation.seconds for observation in observations])
+
+    def probe_stored(self, stored: Sequence[StoredVector], conditions: Sequence[int | None]) -> list[VectorProbe]:
+        """As `probe`, for recordings that were embedded already."""
+        vectors = self._normalised(np.array([source.vector for source in stored]))
+        posteriors = Detector(self.by_vector).posteriors(vectors, conditions)
+        return _probes(vectors, posteriors, [source.seconds or 1.0 for source in stored])
 
     def enrol(self, groups: Sequence[Sequence[VectorProbe]], speakers: Sequence[str | None]) -> list[VectorVoiceprint]:
         return list(map(VectorVoiceprint, self.back_end.enrol(groups, speakers)))
@@ -59,20 +60,41 @@ class VectorSystem(Record, frozen=True, tag="vector", tag_field="kind"):
     def facts(self) -> dict[str, object]:
         return {**self.embedder.facts(), "dimensions": len(self.by_vector.whitener), **self.back_end.facts()}
 
+    def _normalised(self, vectors: Floats) -> Floats:
+        if vectors.shape[1] != (size := len(self.by_vector.whitener)):
+            raise CrossvoiceError(
+                f"These vectors have {vectors.shape[1]} dimensions and the model's have {size}. Embed with its encoder."
+            )
+        return unit(vectors)
 
-def train_vector_system(
-    settings: BackEndSettings,
-    embedder: Embedder,
-    data: Embedded,
-    cohort: Embedded,
-    seed: int,
-    like: VectorSystem | None = None,
-) -> VectorSystem:
-    """Everything after the embedder. `like` lends its regularisation, to spare a second search."""
-    labels = data.labelled
-    detectors = (
-        train_tempered_discriminant(points, labels.conditions, labels.condition_count, labels.speakers)
-        for points in (data.vectors, np.hstack([data.vectors, data.profiles]))
-    )
-    back_end = train_back_end(settings, data, cohort, seed, like.back_end if like else None)
-    return VectorSystem(embedder, next(detectors), next(detectors), back_end)
+
+def _probes(vectors: Floats, posteriors: Floats, seconds: Sequence[float]) -> list[VectorProbe]:
+    posteriors[posteriors < _NEGLIGIBLE] = 0
+    return list(map(VectorProbe, vectors, posteriors / posteriors.sum(axis=1, keepdims=True), seconds))
+
+
+@dataclass(frozen=True)
+class PreparedVectors(ABC):
+    """Training of everything after the embedder. The back end and the detectors are trained for each fold."""
+
+    settings: BackEndSettings
+    seed: int
+
+    @abstractmethod
+    def embed(self, exclude: Set[str]) -> tuple[Embedder, Embedded, Embedded]:
+        """The embedder, and its vectors of the training set and of the cohort, all without these speakers."""
+
+    def fit(self, exclude: Set[str] = frozenset()) -> VectorSystem:
+        # A fold takes its regularisation from the whole system, to spare a second search.
+        return self._system(exclude, like=self._whole.back_end) if exclude else self._whole
+
+    @cached_property
+    def _whole(self) -> VectorSystem:
+        return self._system(frozenset(), like=None)
+
+    def _system(self, exclude: Set[str], like: BackEnd | None) -> VectorSystem:
+        embedder, own, cohort = self.embed(exclude)
+        by_vector = train_detector(own.data, own.vectors, own.labelled.speakers)
+        by_both = train_detector(own.data, np.hstack([own.vectors, own.data.profiles]), own.labelled.speakers)
+        back_end = train_back_end(self.settings, own, cohort, self.seed, like)
+        return VectorSystem(embedder, by_vector.discriminant, by_both.discriminant, back_end)

@@ -1,11 +1,12 @@
 """GMM-UBM verification, with the model synthesis of Wu, Zheng and Xu (2006) and with feature mapping."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
-import msgspec
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import replace
 
 from crossvoice.arrays import Floats
 from crossvoice.compensation.feature_mapping import map_features
@@ -16,7 +17,7 @@ from crossvoice.features.cepstra import Mfcc
 from crossvoice.gmm.adaptation import mean_offsets
 from crossvoice.gmm.conditions import ConditionUbms, train_condition_ubms
 from crossvoice.gmm.divergence import bound_distances, monte_carlo_distances
-from crossvoice.gmm.em import UbmSettings, refine
+from crossvoice.gmm.em import Ubm, UbmSettings, refine
 from crossvoice.gmm.mixture import Mixture
 from crossvoice.gmm.scoring import Frames, log_likelihood_ratios
 from crossvoice.runtime.grouping import by_key
@@ -52,28 +53,14 @@ class GmmSettings(Settings, frozen=True, kw_only=True, tag="gmm", tag_field="kin
     def synthesises(self) -> bool:
         return self.compensation in ("ubm-sms", "cohort-sms")
 
+    def with_cohort_size(self, size: int) -> "GmmSettings":
+        return replace(self, cohort=replace(self.cohort, size=size))
+
     def front_end(self, corpus: Corpus) -> Mfcc:
         return self.features
 
-    def train(self, mfcc: Mfcc, data: TrainingSet, cohort: TrainingSet, seed: int) -> Callable[[Set[str]], "GmmSystem"]:
-        """Train the background. The function returned builds the rest of the system, without some speakers."""
-        front_end, ubm = train_background(data, mfcc, self.ubm, seed)
-
-        def without(speakers: Set[str]) -> GmmSystem:
-            kept, root = data.without(speakers), ubm.mixture
-            if speakers:
-                # A background that has heard a speaker lowers their scores. A few passes without them undo that,
-                # and one is enough if the condition UBMs, which never hear them, are what they are scored against.
-                root = refine(root, kept.features(front_end), self.ubm, 1 if self.synthesises else 3, seed).mixture
-            groups = [kept.in_condition(each).features(front_end) for each in range(len(data.conditions))]
-            ubms = train_condition_ubms(root, groups, self.relevance)
-            system = GmmSystem(self, front_end, ubms, None, seed, ubm.log_likelihoods, ubm.converged)
-            others = cohort.without(speakers)
-            if self.compensation != "cohort-sms" or len(groups) == 1 or not others.examples:
-                return system
-            return msgspec.structs.replace(system, cohort=_enrol_cohort(system, others))
-
-        return without
+    def prepare(self, mfcc: Mfcc, data: TrainingSet, cohort: TrainingSet, seed: int) -> "PreparedGmm":
+        return PreparedGmm(self, *train_background(data, mfcc, self.ubm, seed), data, cohort, seed)
 
 
 class GmmProbe(Record, frozen=True, tag="gmm", tag_field="kind"):
@@ -103,7 +90,7 @@ class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
 
     def probe(self, observations: Sequence[Observation], conditions: Sequence[int | None]) -> list[GmmProbe]:
         def probe_of(i: int) -> GmmProbe:
-            frames, given = observations[i].frames, conditions[i]
+            frames, given = observations[i].features, conditions[i]
             condition = self.ubms.detect(frames) if given is None else given
             if self.settings.compensation == "feature-mapping":
                 frames = map_features(frames, self.ubms.adapted[condition], self.ubms.root)
@@ -157,11 +144,43 @@ class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
             return bound_distances(ubm, first, second)
         return monte_carlo_distances(ubm, first, second, samples=cohort.samples, top=cohort.top, seed=self.seed)
 
+    def with_cohort_size(self, size: int) -> "GmmSystem":
+        """The system as if trained with this `cohort.size`, which only enrolment reads."""
+        settings = self.settings.with_cohort_size(size)
+        return replace(self, settings=settings, cohort=self.cohort and replace(self.cohort, size=size))
+
     def _background_of(self, probe: GmmProbe) -> int:
         return int(probe.conditions.argmax()) if len(self.backgrounds) > 1 else 0
 
     def _by_background(self, probes: Sequence[GmmProbe]) -> dict[int, list[int]]:
         return by_key(range(len(probes)), lambda i: self._background_of(probes[i]))
+
+
+@dataclass(frozen=True)
+class PreparedGmm:
+    """The root UBM. The condition UBMs and the cohort are made for each fold."""
+
+    settings: GmmSettings
+    front_end: Cepstra
+    ubm: Ubm
+    data: TrainingSet
+    cohort: TrainingSet
+    seed: int
+
+    def fit(self, exclude: Set[str] = frozenset()) -> GmmSystem:
+        settings, ubm, root = self.settings, self.ubm, self.ubm.mixture
+        data, cohort = self.data.without(exclude), self.cohort.without(exclude)
+        if exclude:
+            # A background that has heard a speaker lowers their scores. A few passes without them undo that,
+            # and one is enough if the condition UBMs, which never hear them, are what they are scored against.
+            passes = 1 if settings.synthesises else 3
+            root = refine(root, data.features(self.front_end), settings.ubm, passes, self.seed).mixture
+        groups = [data.in_condition(condition).features(self.front_end) for condition in range(len(data.conditions))]
+        ubms = train_condition_ubms(root, groups, settings.relevance)
+        system = GmmSystem(settings, self.front_end, ubms, None, self.seed, ubm.log_likelihoods, ubm.converged)
+        if settings.compensation != "cohort-sms" or len(groups) == 1 or not cohort.examples:
+            return system
+        return replace(system, cohort=_enrol_cohort(system, cohort))
 
 
 def _enrol_cohort(system: GmmSystem, data: TrainingSet) -> Cohort:

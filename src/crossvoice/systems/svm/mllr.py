@@ -72,7 +72,7 @@ def train_transforms(data: TrainingSet, front_end: Transcribed, settings: Acoust
     """Train on a sample of the recordings: VTLN, LDA and MLLT, speaker-adaptive phone models, then one for each sex."""
     sample = data.sample(_TRAINING_RECORDINGS, seed)
     observations = [each.opening(_TRAINING_SECONDS) for each in sample.observations(front_end)]
-    vtln = train_vtln([each.frames for each in observations], front_end.filter_bank, seed)
+    vtln = train_vtln([each.features for each in observations], front_end.filter_bank, seed)
     recordings = list(parallel_map(lambda each: _plp_frames(each, vtln), observations, "Warping"))
 
     whole, states = Aligned.joined(recordings), _STATES * len(PHONES)
@@ -92,14 +92,14 @@ def train_transforms(data: TrainingSet, front_end: Transcribed, settings: Acoust
     first = with_classes(train_state_model(recordings, states, size, _PASSES, seed))
     recordings = list(parallel_map(lambda each: _adapted(each, first, settings), recordings, "Adaptive training"))
     neutral = first.model.refined(recordings, _PASSES)
-    sexes = _by_sex(sample, lambda: [vtln.warp_of(each.frames) for each in observations])
+    sexes = _by_sex(sample, lambda: [vtln.warp_of(each.features) for each in observations])
     references = (neutral.refined([recordings[i] for i in members], _PASSES) for members in sexes)
     return Transforms(settings, vtln, projection, with_classes(neutral), tuple(map(with_classes, references)))
 
 
 def _plp_frames(observation: Observation, vtln: Vtln) -> Aligned:
     """Warped PLP with three orders of deltas, for the frames that lie in a phone."""
-    orders = [plp(observation.frames, vtln.bank, vtln.warp_of(observation.frames))]
+    orders = [plp(observation.features, vtln.bank, vtln.warp_of(observation.features))]
     for _ in range(3):
         orders.append(deltas(orders[-1], 2))
     numbers = observation.phone_of_frame

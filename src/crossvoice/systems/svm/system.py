@@ -47,7 +47,7 @@ class SvmSystem(Record, frozen=True, tag="svm", tag_field="kind"):
                 vector = self.ranks.normalised(raw)
             else:
                 vector = Rows.dense(project_out(self.ranks.centred(raw), self.nuisance))
-            return SvmProbe(vector, self.detector.conditions(observation, conditions[i]))
+            return SvmProbe(vector, self.detector.posteriors(observation.profile[None], [conditions[i]])[0])
 
         return list(parallel_map(probe_of, range(len(observations))))
 

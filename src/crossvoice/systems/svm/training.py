@@ -1,6 +1,7 @@
 """Training the MLLR-SVM (section 3.3) and the word N-gram system (3.4) of Graciarena et al."""
 
-from collections.abc import Callable, Set
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
 
@@ -17,7 +18,7 @@ from crossvoice.features.cepstra import FilterBank
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Settings
-from crossvoice.systems.detector import train_detector
+from crossvoice.systems.detector import Detector, train_detector
 from crossvoice.systems.front_ends import Transcribed
 from crossvoice.systems.svm.mllr import AcousticSettings, Transforms, train_transforms
 from crossvoice.systems.svm.ngrams import train_phrases
@@ -25,8 +26,6 @@ from crossvoice.systems.svm.system import SvmSystem
 from crossvoice.systems.training_set import TrainingSet
 from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
 from crossvoice.transcript.transcriber import Transcriber
-
-Fit = Callable[[Set[str]], SvmSystem]
 
 
 class SvmSettings(Settings, frozen=True, kw_only=True):
@@ -44,29 +43,41 @@ class MllrSettings(SvmSettings, frozen=True, kw_only=True, tag="mllr", tag_field
     def front_end(self, corpus: Corpus) -> Transcribed:
         return Transcribed(self.features, Transcriber.of(self.recogniser))
 
-    def train(self, front_end: Transcribed, data: TrainingSet, cohort: TrainingSet, seed: int) -> Fit:
-        """Train the phone models. The function returned trains the rest without some speakers."""
+    def prepare(self, front_end: Transcribed, data: TrainingSet, cohort: TrainingSet, seed: int) -> "PreparedMllr":
         train = partial(train_transforms, data, front_end, self.acoustics, seed)
         transforms = data.remembered((front_end, self.acoustics, seed), Transforms, train)
-        detector, others = train_detector(data, front_end), cohort.sample(self.background, seed)
+        detector, others = train_detector(data, data.profiles), cohort.sample(self.background, seed)
         vectors = others.remembered(
             (front_end, transforms),
             Rows,
             lambda: Rows.joined(list(others.mapped(transforms.vector, front_end, "MLLR transforms"))),
         )
+        speakers = [example.speaker for example in others.examples]
+        return PreparedMllr(self, front_end, detector, transforms, speakers, vectors, seed)
 
-        def without(speakers: Set[str]) -> SvmSystem:
-            kept = [i for i, each in enumerate(others.examples) if each.speaker not in speakers]
-            names, rows = tuple(others.examples[i].speaker for i in kept), Rows.dense(vectors.matrix[kept])
-            ranks = train_ranks(rows)
-            ranked = ranks.centred(rows)
-            nuisance = nuisance_directions(ranked, numbered(names), self.nuisance, seed)
-            if len(nuisance) < self.nuisance and not speakers:
-                note(f"Repeated recordings support only {len(nuisance)} of the {self.nuisance} nuisance directions.")
-            background = Background.of(Rows.dense(project_out(ranked, nuisance), np.float16), names, self.cost)
-            return SvmSystem(front_end, detector, transforms, ranks, nuisance, background)
 
-        return without
+@dataclass(frozen=True)
+class PreparedMllr:
+    """The phone models, and the background's vectors. Ranks and NAP are trained for each fold."""
+
+    settings: MllrSettings
+    front_end: Transcribed
+    detector: Detector
+    transforms: Transforms
+    speakers: Sequence[str]  # of each vector
+    vectors: Rows
+    seed: int
+
+    def fit(self, exclude: Set[str] = frozenset()) -> SvmSystem:
+        kept = [i for i, speaker in enumerate(self.speakers) if speaker not in exclude]
+        speakers, rows = tuple(self.speakers[i] for i in kept), Rows.dense(self.vectors.matrix[kept])
+        ranks, wanted = train_ranks(rows), self.settings.nuisance
+        ranked = ranks.centred(rows)
+        nuisance = nuisance_directions(ranked, numbered(speakers), wanted, self.seed)
+        if len(nuisance) < wanted and not exclude:
+            note(f"Repeated recordings support only {len(nuisance)} of the {wanted} nuisance directions.")
+        background = Background.of(Rows.dense(project_out(ranked, nuisance), np.float16), speakers, self.settings.cost)
+        return SvmSystem(self.front_end, self.detector, self.transforms, ranks, nuisance, background)
 
 
 class NgramSettings(SvmSettings, frozen=True, kw_only=True, tag="ngram", tag_field="kind"):
@@ -77,20 +88,28 @@ class NgramSettings(SvmSettings, frozen=True, kw_only=True, tag="ngram", tag_fie
         unused = FilterBank(rate=8000, hop_ms=50, high_hz=4000, bands=4)  # its rows only mark the time
         return Transcribed(unused, Transcriber.of(self.recogniser, phones=False))
 
-    def train(self, front_end: Transcribed, data: TrainingSet, cohort: TrainingSet, seed: int) -> Fit:
-        """Read the words. The function returned trains everything on them without some speakers."""
-        detector, others = train_detector(data, front_end), cohort.sample(self.background, seed)
+    def prepare(self, front_end: Transcribed, data: TrainingSet, cohort: TrainingSet, seed: int) -> "PreparedNgrams":
+        detector, others = train_detector(data, data.profiles), cohort.sample(self.background, seed)
         said = others.mapped(lambda observation: observation.said.words, front_end, "Words")
         texts = list(zip((each.speaker for each in others.examples), said, strict=True))
+        return PreparedNgrams(self, front_end, detector, texts)
 
-        def without(speakers: Set[str]) -> SvmSystem:
-            kept = [text for text in texts if text[0] not in speakers]
-            phrases = train_phrases(kept, self.order, self.ngrams)
-            if len(phrases.vocabulary) < self.ngrams and not speakers:
-                note(f"Speakers share only {len(phrases.vocabulary):,} of the {self.ngrams:,} N-grams asked for.")
-            rows = Rows.joined([phrases.frequencies(words) for _, words in kept])
-            ranks = train_ranks(rows)
-            background = Background.of(ranks.normalised(rows), tuple(speaker for speaker, _ in kept), self.cost)
-            return SvmSystem(front_end, detector, phrases, ranks, None, background)
 
-        return without
+@dataclass(frozen=True)
+class PreparedNgrams:
+    """The background's words. The vocabulary and its ranks are chosen for each fold."""
+
+    settings: NgramSettings
+    front_end: Transcribed
+    detector: Detector
+    texts: Sequence[tuple[str, Sequence[str]]]  # the speaker and the words of each recording
+
+    def fit(self, exclude: Set[str] = frozenset()) -> SvmSystem:
+        settings, kept = self.settings, [text for text in self.texts if text[0] not in exclude]
+        phrases = train_phrases(kept, settings.order, settings.ngrams)
+        if len(phrases.vocabulary) < settings.ngrams and not exclude:
+            note(f"Speakers share only {len(phrases.vocabulary):,} of the {settings.ngrams:,} N-grams asked for.")
+        rows = Rows.joined([phrases.frequencies(words) for _, words in kept])
+        ranks = train_ranks(rows)
+        background = Background.of(ranks.normalised(rows), tuple(speaker for speaker, _ in kept), settings.cost)
+        return SvmSystem(self.front_end, self.detector, phrases, ranks, None, background)

@@ -1,6 +1,6 @@
-"""Whether a recording is one that a speaker was enrolled from. A gallery keeps neither paths nor sound."""
+"""Whether a recording is one that the speaker was enrolled from, by fingerprints and probes alone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Set
 from dataclasses import replace
 from typing import Any
 
@@ -13,25 +13,30 @@ from crossvoice.audio.file import AudioFile
 from crossvoice.audio.signal import Source
 from crossvoice.model.model import Probe
 
+_SAME_PROFILE = 0.01  # in the logarithm of any band's power
 _SAME_SECONDS = 0.1
 _SAME_SOUND = 0.005  # of the measurements' length: above a quieter copy, and far below the speaker's other speech
 
 
-def was_enrolled(heard: Heard, enrolled: Mapping[str, Probe]) -> bool:
-    """Whether it is an enrolled recording, a part of one, or the same sound in another file."""
-    return any(each.fingerprint() in enrolled for each in _wholes(heard.source)) or any(
-        _same_sound(heard.probe, probe) for probe in enrolled.values()
+def is_repeat(test: Heard, fingerprints: Set[str], probes: Iterable[Probe]) -> bool:
+    """Whether `test` is one of the recordings with these fingerprints and probes, a part of one, or a copy."""
+    return bool(file_fingerprints(test.source) & fingerprints) or any(
+        _same_sound(test.probe, probe) for probe in probes
     )
 
 
-def _wholes(source: Source) -> list[Source]:
-    """The source, and for a file the ways to select it without times."""
+def file_fingerprints(source: Source) -> set[str]:
+    """The fingerprint of the source and, for a file, of every way to select it without times."""
     if not isinstance(source, AudioFile):
-        return [source]
-    return [source, *(replace(source, side=side, spans=()) for side in (None, 1, 2, source.side))]
+        return {source.fingerprint()}
+    wholes = (replace(source, side=side, spans=()) for side in (None, 1, 2, source.side))
+    return {selection.fingerprint() for selection in (source, *wholes)}
 
 
 def _same_sound(one: Probe, other: Probe) -> bool:
+    profiles = one.quality.profile, other.quality.profile
+    if all(map(len, profiles)) and np.allclose(*profiles, atol=_SAME_PROFILE):
+        return True
     if abs(one.seconds - other.seconds) > _SAME_SECONDS:
         return False
     first, second = _measurements(one), _measurements(other)
