@@ -93,7 +93,9 @@ def test_simulate_gives_clean_speech_every_condition(protocol, tmp_path):
         "--out",
         "m",
     )
-    assert summary["conditions"] == dict.fromkeys(["mic", "landline", "mobile", "far", "whisper"], 8)
+    assert summary["conditions"] == dict.fromkeys(
+        ["mic", "landline", "mobile", "far", "whisper", "raised", "lowered"], 8
+    )
     assert summary["simulated"]
 
 
