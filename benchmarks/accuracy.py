@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 
 import crossvoice
-from crossvoice.compensation.directions import unit
-from crossvoice.evaluation.bootstrap import draw_speakers, resampled_eers
-from crossvoice.evaluation.design import design_of
-from crossvoice.evaluation.significance import ResampledEer, eer_interval
+from crossvoice.backend.vectors import unit
+from crossvoice.frontend.extraction import extract
+from crossvoice.metrics.bootstrap import draw_speakers, resampled_eers
+from crossvoice.metrics.significance import ResampledEer, eer_interval
+from crossvoice.metrics.trial_key import design_of
 from crossvoice.runtime.failures import attempted
-from crossvoice.systems.extraction import extract
 
 PROTOCOLS = "wild", "one-side", "both-sides", "mismatch", "effort"
 SECONDS = 1, 2, 4, 8, 16

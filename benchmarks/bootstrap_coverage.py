@@ -8,8 +8,8 @@ from statistics import NormalDist, fmean
 
 import numpy as np
 
-from crossvoice.evaluation.analysis import KeyedScores, analyse
-from crossvoice.evaluation.design import Design, SideLabels
+from crossvoice.metrics.analysis import KeyedScores, analyse
+from crossvoice.metrics.trial_key import Design, SideLabels
 
 # Shares of a score's variance. The rest belongs to the single trial.
 TARGET_SPEAKER = 0.4

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 import crossvoice
-from crossvoice.answers.decision import DEFAULT_POINT, threshold
-from crossvoice.evaluation.design import design_of
-from crossvoice.evaluation.validation import SHORT_SECONDS
-from crossvoice.model.listener import Remarks, probes_of
+from crossvoice.calibration.calibrator import SHORT_SECONDS
+from crossvoice.metrics.trial_key import design_of
+from crossvoice.model.probes import Remarks, probes_of
 from crossvoice.runtime.grouping import grouped
+from crossvoice.verification.decision import DEFAULT_POINT, threshold
 
 
 def measure(model, protocol):

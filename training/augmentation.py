@@ -18,7 +18,7 @@ from crossvoice.audio.simulation.filters import colouring, convolved, filtered, 
 from crossvoice.audio.simulation.pitch import with_pitch
 from crossvoice.audio.simulation.rooms import Room, near_reflections
 from crossvoice.audio.simulation.whisper import Whisperer
-from crossvoice.features.speech import SPEECH_RMS
+from crossvoice.vad.speech import SPEECH_RMS
 from training.settings import Settings
 from training.speech import RATE, SpeechStore
 

@@ -14,8 +14,8 @@ import msgspec
 
 from crossvoice import make_recipe, read_corpus, save_model, train_model
 from crossvoice.corpus.recording import Corpus
-from crossvoice.features.encoder import BUILT_IN_ENCODER
 from crossvoice.formats.model import BUILT_IN
+from crossvoice.frontend.encoder import BUILT_IN_ENCODER
 from crossvoice.model.model import Model
 from crossvoice.report.model_card import model_lines, model_record
 from training.export import carried_encoder

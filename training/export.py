@@ -12,8 +12,8 @@ import torch
 from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from crossvoice.features import network as carried
-from crossvoice.features.encoder import BUILT_IN_ENCODER, CarriedEncoder
+from crossvoice.frontend import network as carried
+from crossvoice.frontend.encoder import BUILT_IN_ENCODER, CarriedEncoder
 from crossvoice.runtime.outputs import writing
 from crossvoice.runtime.packing import pack
 from training.network import Bottleneck, Convolution, Network, Residual

@@ -1,4 +1,4 @@
-"""The encoder as it is trained. crossvoice.features.network runs the same layers once they are.
+"""The encoder as it is trained. crossvoice.frontend.network runs the same layers once they are.
 
 2-D convolutions see a pattern wherever it lies in frequency, which few speakers are enough to learn. 1-D blocks
 then weigh all bands together at a fraction of the cost. Feature maps are [crops, channels, bands, frames].
@@ -7,7 +7,7 @@ then weigh all bands together at a fraction of the cost. Feature maps are [crops
 import torch
 from torch import Tensor, nn
 
-from crossvoice.features.network import HEIGHT_RANGE, LEAST_VARIANCE
+from crossvoice.frontend.network import HEIGHT_RANGE, LEAST_VARIANCE
 from training.settings import Settings
 from training.speech import BANDS
 

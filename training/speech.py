@@ -13,12 +13,12 @@ from crossvoice.arrays import Floats, Ints
 from crossvoice.audio.signal import Audio
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.errors import AudioError, CrossvoiceError
-from crossvoice.features.encoder import Encoder, Family
-from crossvoice.features.normalisation import subtract_mean
-from crossvoice.features.speech import find_speech
+from crossvoice.frontend.encoder import Encoder, Family
+from crossvoice.frontend.normalisation import subtract_mean
 from crossvoice.runtime.failures import attempt, report_unusable
 from crossvoice.runtime.packing import pack
 from crossvoice.runtime.parallel import parallel_map
+from crossvoice.vad.speech import find_speech
 
 RATE = 16_000
 BANDS = 80

@@ -7,7 +7,7 @@ import torch
 
 from crossvoice.arrays import Floats
 from crossvoice.audio.simulation.channels import CHANNELS
-from crossvoice.evaluation.metrics import error_rates
+from crossvoice.metrics.error_rates import error_rates
 from crossvoice.runtime.grouping import by_key, numbered
 from training.network import Network
 from training.speech import RATE, SpeechStore, features

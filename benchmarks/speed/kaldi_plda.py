@@ -12,7 +12,7 @@ import numpy as np
 from timing import run
 
 import crossvoice
-from crossvoice.compensation.directions import unit
+from crossvoice.backend.vectors import unit
 from crossvoice.runtime.grouping import by_key
 
 

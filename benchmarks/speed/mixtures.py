@@ -12,14 +12,14 @@ from timing import CORES, CROSSVOICE, metered, run, show, side_by_side, timed
 
 import crossvoice
 from crossvoice.audio.file import AudioFile
-from crossvoice.compensation.synthesis import Cohort
-from crossvoice.features.cepstra import Mfcc
+from crossvoice.backend.synthesis import Cohort
+from crossvoice.frontend.cepstra import Mfcc
+from crossvoice.frontend.extraction import extract
 from crossvoice.gmm.em import UbmSettings, total_statistics, train_ubm
 from crossvoice.gmm.scoring import Frames, log_likelihood_ratios
 from crossvoice.gmm.subspace import Centred, Subspace, train_subspace
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, parallel_map
-from crossvoice.systems.extraction import extract
 from crossvoice.systems.gmm_ubm.system import GmmProbe
 
 

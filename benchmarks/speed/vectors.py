@@ -10,10 +10,10 @@ import soundfile
 from timing import CORES, CROSSVOICE, SHERPA, metered, run, show, side_by_side, timed
 
 import crossvoice
-from crossvoice.answers.hearing import hear
-from crossvoice.compensation.directions import unit
+from crossvoice.backend.vectors import unit
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.trials import Trials, write_trials
+from crossvoice.verification.clips import hear
 
 
 def tests_of(setting):

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from audio.encoding import encode
 
-from crossvoice.answers.hearing import several, source_of
 from crossvoice.audio.file import AudioBytes, AudioFile
 from crossvoice.errors import AudioError
+from crossvoice.verification.clips import several, source_of
 
 HOLDERS = {
     "bytes": bytes,

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from crossvoice.cli import app
 from crossvoice.errors import CrossvoiceError
-from crossvoice.evaluation.metrics import DetectionCost, eer, error_rates
+from crossvoice.metrics.error_rates import DetectionCost, eer, error_rates
 
 AWKWARD = "[red]<i>$\\x{$"
 LABELLED = "--trials trials.txt --enroll corpus.csv --test corpus.csv"

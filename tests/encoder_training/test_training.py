@@ -17,9 +17,9 @@ from crossvoice import (
     train_model,
 )
 from crossvoice.audio.signal import Audio
-from crossvoice.compensation.directions import unit
-from crossvoice.features.encoder import open_encoder
+from crossvoice.backend.vectors import unit
 from crossvoice.formats.recipe import _built_in_encoder
+from crossvoice.frontend.encoder import open_encoder
 from training.__main__ import train
 from training.augmentation import Scenes
 from training.batches import STRANGERS, Batches

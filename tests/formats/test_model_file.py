@@ -9,7 +9,7 @@ from msgspec.structs import replace
 import crossvoice
 from crossvoice.formats import migrations
 from crossvoice.formats.model import model_from_bytes, model_to_bytes
-from crossvoice.model.recogniser import Recogniser
+from crossvoice.model.normalised_system import Recogniser
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
 

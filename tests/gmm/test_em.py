@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from sklearn.mixture import GaussianMixture
 
-from crossvoice.gmm.conditions import train_condition_ubms
+from crossvoice.conditions.ubms import train_condition_ubms
 from crossvoice.gmm.em import UbmSettings, maximise, train_ubm
 from crossvoice.gmm.semitied import class_covariances, semi_tied_transform
 

@@ -13,7 +13,7 @@ from crossvoice import CrossvoiceError
 from crossvoice.audio.file import AudioFile
 from crossvoice.corpus.recording import Corpus
 from crossvoice.demo.story import CLIPS
-from crossvoice.evaluation.metrics import cllr, eer
+from crossvoice.metrics.error_rates import cllr, eer
 from crossvoice.report.model_card import model_lines, model_record
 
 SYSTEMS = ["cohort-sms-ht", "sri-gmm", "constrained-gmm", "mllr-svm", "ivector", "neural"]

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import crossvoice
-from crossvoice.features.cepstra import FilterBank, Mfcc
-from crossvoice.systems import extraction
+from crossvoice.frontend import extraction
+from crossvoice.frontend.cepstra import FilterBank, Mfcc
 from crossvoice.systems.embedding import ivector
 
 FRONT_ENDS = [Mfcc(), FilterBank()]

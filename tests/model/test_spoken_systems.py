@@ -8,7 +8,7 @@ import pytest
 import crossvoice
 from crossvoice.corpus.recording import Corpus
 from crossvoice.demo.story import CLIPS
-from crossvoice.evaluation.metrics import cllr, eer
+from crossvoice.metrics.error_rates import cllr, eer
 from crossvoice.runtime.cache import the_cache
 from crossvoice.systems.svm.ngrams import train_phrases
 

@@ -8,8 +8,8 @@ import pytest
 import crossvoice
 from crossvoice.corpus.recording import Corpus, NoAudio, Recording
 from crossvoice.corpus.trials import Trials
-from crossvoice.evaluation.metrics import cllr, eer
-from crossvoice.model import listener
+from crossvoice.metrics.error_rates import cllr, eer
+from crossvoice.model import probes as probing
 from crossvoice.systems.catalogue import NAMED
 from crossvoice.systems.embedding import ivector
 from crossvoice.systems.gmm_ubm import system as gmm_ubm
@@ -136,5 +136,5 @@ def test_scores_do_not_depend_on_how_many_features_are_held(system, protocol, tr
     by_speaker = replace(trials, enroll_ids=[id.split("-")[0] for id in trials.enroll_ids])
     together = score(trained(system), both, trials=by_speaker)
     for most in (1, 150_000):
-        monkeypatch.setattr(listener, "_MOST_FEATURE_BYTES", most)
+        monkeypatch.setattr(probing, "_MOST_FEATURE_BYTES", most)
         np.testing.assert_allclose(score(trained(system), both, trials=by_speaker), together, atol=1e-3)

@@ -1,7 +1,7 @@
 import numpy as np
 
-from crossvoice.evaluation.analysis import KeyedScores, analyse
-from crossvoice.evaluation.design import Design, SideLabels
+from crossvoice.metrics.analysis import KeyedScores, analyse
+from crossvoice.metrics.trial_key import Design, SideLabels
 from crossvoice.report.findings import findings
 from crossvoice.report.matrices import change_matrix, confusion_matrix, eer_matrix, header_groups
 from crossvoice.report.summary import summary_columns

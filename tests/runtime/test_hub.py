@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from crossvoice.errors import CrossvoiceError
-from crossvoice.features.encoder import DEFAULT_ENCODER, open_encoder
+from crossvoice.frontend.encoder import DEFAULT_ENCODER, open_encoder
 from crossvoice.runtime.hub import locate, read_file
 from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
 from crossvoice.transcript.transcriber import Transcriber

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from synthetic import speak_words, write_corpus
 
 import crossvoice
-from crossvoice.systems.extraction import extract
+from crossvoice.frontend.extraction import extract
 
 FEW = {"ubm": {"components": 2}, "cepstrum": {"cepstra": 6}, "eigenchannels": 2, "normalisation": {"impostors": 4}}
 RECIPE = {

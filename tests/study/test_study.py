@@ -17,16 +17,16 @@ from crossvoice.corpus.read import read_corpus
 from crossvoice.corpus.scores import read_scores
 from crossvoice.corpus.trials import read_trials
 from crossvoice.errors import CrossvoiceError
-from crossvoice.evaluation.metrics import eer
 from crossvoice.formats.recipe import make_recipe
-from crossvoice.model.listener import voiceprints_of
+from crossvoice.metrics.error_rates import eer
+from crossvoice.model.probes import voiceprints_of
 from crossvoice.model.scoring import score_trials
 from crossvoice.model.training import train_model
 from crossvoice.report.page import page_files
 from crossvoice.report.study import run_study
 from crossvoice.report.study_page import STUDY_FIGURES
 from crossvoice.report.study_tables import possible_tables
-from crossvoice.study.conduct import conduct
+from crossvoice.study.experiment import conduct
 from crossvoice.study.settings import read_study
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -14,8 +14,8 @@ from crossvoice.audio.signal import Samples
 from crossvoice.cli import app
 from crossvoice.corpus.recording import Corpus, TimedWord
 from crossvoice.demo.story import CLIPS
+from crossvoice.frontend.extraction import extract
 from crossvoice.runtime.hub import read_file
-from crossvoice.systems.extraction import extract
 from crossvoice.transcript import recognition
 from crossvoice.transcript.record import PHONES
 from crossvoice.transcript.transcriber import Transcriber

@@ -24,9 +24,9 @@ def compare(
     as_json: options.AsJson = False,
 ) -> None:
     """Weigh whether the last recording is the speaker of the others."""
-    from crossvoice.answers.comparison import examine
     from crossvoice.audio.file import AudioFile
     from crossvoice.report.answers import comparison_lines, comparison_record
+    from crossvoice.verification.comparison import examine
 
     *known, questioned = recordings
     if not known:
@@ -51,10 +51,10 @@ def inspect(
     as_json: options.AsJson = False,
 ) -> None:
     """Explain a recording or a model."""
-    from crossvoice.answers.inspection import inspect_recording
     from crossvoice.formats.model import is_model_file, load_model
     from crossvoice.report.answers import inspection_lines
     from crossvoice.report.model_card import model_lines, model_record
+    from crossvoice.verification.inspection import inspect_recording
 
     if file is None or is_model_file(Path(file)):
         record = model_record(load_model(file or model))

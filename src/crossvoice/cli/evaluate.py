@@ -34,8 +34,8 @@ def evaluate(
     as_json: options.AsJson = False,
 ) -> None:
     """Measure score files, pooled and for each pair of conditions."""
-    from crossvoice.evaluation import score_files
-    from crossvoice.evaluation.metrics import DetectionCost
+    from crossvoice.metrics import score_files
+    from crossvoice.metrics.error_rates import DetectionCost
     from crossvoice.report.export import evaluation_record, evaluation_rows, write_table
     from crossvoice.report.plain import to_json
     from crossvoice.report.terminal import print_evaluation

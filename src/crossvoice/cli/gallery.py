@@ -23,8 +23,8 @@ def enroll(
     as_json: options.AsJson = False,
 ) -> None:
     """Add recordings of a speaker to the gallery."""
-    from crossvoice.gallery.gallery import Gallery
     from crossvoice.report.answers import side_in_words
+    from crossvoice.verification.gallery import Gallery
 
     opened = Gallery(gallery, model=model)
     result = opened.enroll(name, recordings)
@@ -43,8 +43,8 @@ def verify(
     as_json: options.AsJson = False,
 ) -> None:
     """Weigh whether a recording is of an enrolled speaker."""
-    from crossvoice.gallery.gallery import Gallery
     from crossvoice.report.answers import comparison_lines, comparison_record
+    from crossvoice.verification.gallery import Gallery
 
     result = Gallery(gallery).verify(name, recording, at=options.operating_point(rate, prior, miss, false_alarm))
     show(comparison_record(result), comparison_lines(result), as_json=as_json, warnings=result.warnings)
@@ -61,8 +61,8 @@ def identify(
     as_json: options.AsJson = False,
 ) -> None:
     """Say which enrolled speaker is in a recording, or nobody."""
-    from crossvoice.gallery.gallery import Gallery
     from crossvoice.report.answers import identification_lines, identification_record
+    from crossvoice.verification.gallery import Gallery
 
     result = Gallery(gallery).identify(recording, at=options.operating_point(rate, prior, miss, false_alarm), top=top)
     show(identification_record(result), identification_lines(result), as_json=as_json, warnings=result.warnings)
@@ -71,8 +71,8 @@ def identify(
 @manage.command("list", cls=Command)
 def list_speakers(gallery: options.GalleryFile = None, as_json: options.AsJson = False) -> None:
     """Name the enrolled speakers."""
-    from crossvoice.gallery.gallery import Gallery
     from crossvoice.report.answers import side_in_words
+    from crossvoice.verification.gallery import Gallery
 
     speakers = Gallery(gallery).speakers().items()
     lines = [f"{name}: {side_in_words(speech)}" for name, speech in speakers] or ["Nobody is enrolled."]
@@ -82,7 +82,7 @@ def list_speakers(gallery: options.GalleryFile = None, as_json: options.AsJson =
 @manage.command(cls=Command)
 def remove(names: list[str], gallery: options.GalleryFile = None, as_json: options.AsJson = False) -> None:
     """Erase speakers."""
-    from crossvoice.gallery.gallery import Gallery
+    from crossvoice.verification.gallery import Gallery
 
     Gallery(gallery).remove(*names)
     show({"removed": names}, [f"Erased {', '.join(names)}."], as_json=as_json)
@@ -97,7 +97,7 @@ def export(
     as_json: options.AsJson = False,
 ) -> None:
     """Copy speakers, with the model, into a new gallery file."""
-    from crossvoice.gallery.gallery import Gallery
+    from crossvoice.verification.gallery import Gallery
 
     yield_stdout([file])
     copied = Gallery(gallery).export(file, *names or [], overwrite=overwrite)
@@ -112,7 +112,7 @@ def import_speakers(
     as_json: options.AsJson = False,
 ) -> None:
     """Add the speakers of another gallery."""
-    from crossvoice.gallery.gallery import Gallery
+    from crossvoice.verification.gallery import Gallery
 
     added = Gallery(gallery).import_from(file, merge=merge)
     show({"imported": added}, [f"Speakers imported from {file}: {len(added):,}."], as_json=as_json)

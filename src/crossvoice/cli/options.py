@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import BadParameter, Option
 
 if TYPE_CHECKING:
-    from crossvoice.answers.decision import OperatingPoint
     from crossvoice.corpus.recording import Corpus
+    from crossvoice.verification.decision import OperatingPoint
 
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 ModelFile = Annotated[Path | None, Option("--model", help="A trained model. [default: the built-in model]")]
@@ -40,8 +40,8 @@ RECORDING_HELP = "An audio file; call.wav#right,12-40 names a side and time rang
 def operating_point(
     rate: float | None, prior: float | None, miss: float | None, false_alarm: float | None
 ) -> "OperatingPoint":
-    from crossvoice.answers.decision import DEFAULT_POINT, FalseAcceptRate
-    from crossvoice.evaluation.metrics import DetectionCost
+    from crossvoice.metrics.error_rates import DetectionCost
+    from crossvoice.verification.decision import DEFAULT_POINT, FalseAcceptRate
 
     if prior is None:
         if miss is not None or false_alarm is not None:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from crossvoice.answers.comparison import examine
 from crossvoice.corpus.simulated import write_simulated
-from crossvoice.evaluation.metrics import DetectionCost
-from crossvoice.gallery.gallery import Gallery
+from crossvoice.metrics.error_rates import DetectionCost
 from crossvoice.report.answers import comparison_lines, side_in_words
 from crossvoice.report.case_page import Propositions, write_case_report
 from crossvoice.runtime.outputs import check_outputs
+from crossvoice.verification.comparison import examine
+from crossvoice.verification.gallery import Gallery
 
 CLIPS = Path(__file__).with_name("clips")
 ENROLLED = ("cori", "kristin", "ljspeech", "norman")

@@ -1,8 +1,8 @@
 """The embedder that a model file or an encoder file holds."""
 
 from crossvoice.errors import CrossvoiceError
-from crossvoice.features.encoder import BUILT_IN_ENCODER
 from crossvoice.formats.model import ModelOrPath, model_of
+from crossvoice.frontend.encoder import BUILT_IN_ENCODER
 from crossvoice.systems.embedding.embedders import Embedder, WindowMean
 from crossvoice.systems.embedding.neural import NeuralSettings
 

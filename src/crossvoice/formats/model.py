@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from crossvoice.errors import CrossvoiceError
-from crossvoice.features.speech import VAD_VERSION
 from crossvoice.formats.migrations import FORMAT_VERSION, check_version, migrated
 from crossvoice.formats.names import from_plain, to_plain
 from crossvoice.model.model import Model
 from crossvoice.runtime.outputs import writing
+from crossvoice.vad.speech import VAD_VERSION
 
 MOST_GIGABYTES = 8
-BUILT_IN = Path(__file__).parents[1] / "model" / "built-in.safetensors"
+BUILT_IN = Path(__file__).with_name("built-in.safetensors")
 
 _METADATA_KEY = "crossvoice"
 

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from crossvoice.errors import CrossvoiceError
-from crossvoice.features.encoder import CarriedEncoder
 from crossvoice.formats.model import load_model
+from crossvoice.frontend.encoder import CarriedEncoder
 from crossvoice.model.recipe import Recipe, names_built_in_encoder
 from crossvoice.systems.catalogue import NAMED
 

@@ -1,1 +1,1 @@
-"""A trained model: its recipe, its training and calibration, its scores and its file."""
+"""A trained model: its recipe, its training and calibration, and its scores."""

@@ -5,9 +5,9 @@ from dataclasses import replace
 from crossvoice.arrays import Floats
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.corpus.vectors import ORIGIN_LABEL, StoredVector
+from crossvoice.frontend.extraction import extract
 from crossvoice.runtime.failures import attempted, report_unusable
 from crossvoice.systems.embedding.embedders import Embedder
-from crossvoice.systems.extraction import extract
 
 
 def embed_corpus(corpus: Corpus, embedder: Embedder, *, skip_unusable: bool = False) -> Corpus:

@@ -6,23 +6,23 @@ from typing import Any
 import numpy as np
 
 from crossvoice.arrays import Floats
+from crossvoice.calibration.calibrator import CalibratedScores, Validation
+from crossvoice.calibration.transform import Sides
+from crossvoice.conditions.familiarity import UNFAMILIAR, Familiarity
+from crossvoice.conditions.quality import Quality
 from crossvoice.corpus.names import normal_name
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.vectors import StoredVector, origin_of
 from crossvoice.errors import CrossvoiceError
-from crossvoice.evaluation.calibration import Sides
-from crossvoice.evaluation.validation import CalibratedScores, Validation
-from crossvoice.features.speech import VAD_VERSION
-from crossvoice.model.familiarity import UNFAMILIAR, Familiarity
-from crossvoice.model.quality import Quality
-from crossvoice.model.recogniser import Enrolment, Recogniser
+from crossvoice.frontend.extraction import Utterance
+from crossvoice.frontend.front_ends import FrontEnd
+from crossvoice.model.normalised_system import Enrolment, Recogniser
 from crossvoice.runtime.forks import forks_wait
 from crossvoice.runtime.records import Record
 from crossvoice.systems.catalogue import AnyProbe
 from crossvoice.systems.embedding.embedders import Embedder
 from crossvoice.systems.embedding.system import VectorSystem
-from crossvoice.systems.extraction import Utterance
-from crossvoice.systems.front_ends import FrontEnd
+from crossvoice.vad.speech import VAD_VERSION
 
 
 class TrainingSummary(Record, frozen=True):

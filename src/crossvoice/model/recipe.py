@@ -5,14 +5,14 @@ from typing import Annotated, Any, TypeGuard
 import msgspec
 from msgspec.structs import asdict, replace
 
+from crossvoice.calibration.fitting import Fusion
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.vectors import origin_of
-from crossvoice.evaluation.calibration_fit import Fusion
-from crossvoice.features.encoder import BUILT_IN_ENCODER, CarriedEncoder
+from crossvoice.frontend.encoder import BUILT_IN_ENCODER, CarriedEncoder
+from crossvoice.frontend.front_ends import FrontEnd
 from crossvoice.runtime.records import Settings
 from crossvoice.systems.catalogue import AnySettings
 from crossvoice.systems.embedding.neural import NeuralSettings
-from crossvoice.systems.front_ends import FrontEnd
 
 
 class Recipe(Settings, frozen=True, kw_only=True):

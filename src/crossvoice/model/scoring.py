@@ -13,8 +13,8 @@ from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.text import some_of
 from crossvoice.corpus.trials import Trials
 from crossvoice.errors import CrossvoiceError
-from crossvoice.model.listener import Labelled, Remarks, labelled, probes_of, voiceprints_of
 from crossvoice.model.model import Model, Probe, Voiceprint
+from crossvoice.model.probes import Labelled, Remarks, labelled, probes_of, voiceprints_of
 from crossvoice.runtime.failures import report_unusable
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, block_map, block_size, parallel_map, within_workers

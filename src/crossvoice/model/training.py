@@ -9,27 +9,27 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from crossvoice.calibration.calibrator import Validation
+from crossvoice.calibration.folds import FEWEST_SPEAKERS
+from crossvoice.conditions.familiarity import Familiarity, train_familiarity
+from crossvoice.conditions.labelling import extract_corpus
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.simulated import simulated
 from crossvoice.corpus.text import some_of
 from crossvoice.corpus.vectors import origin_of
 from crossvoice.errors import CrossvoiceError
-from crossvoice.evaluation.validation import Validation
-from crossvoice.model.familiarity import Familiarity, train_familiarity
-from crossvoice.model.held_out import cross_validate
-from crossvoice.model.intake import extract_corpus
+from crossvoice.frontend.training_set import TrainingSet
+from crossvoice.model.cross_validation import cross_validate
 from crossvoice.model.model import Model, TrainingSummary
+from crossvoice.model.normalised_system import Recogniser
 from crossvoice.model.recipe import Recipe
-from crossvoice.model.recogniser import Recogniser
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.packing import pack
 from crossvoice.runtime.parallel import within_workers
 from crossvoice.runtime.progress import note
 from crossvoice.systems.catalogue import AnySystem
-from crossvoice.systems.folds import FEWEST_SPEAKERS
 from crossvoice.systems.impostors import choose_impostors
 from crossvoice.systems.protocol import Prepared, Trainer
-from crossvoice.systems.training_set import TrainingSet
 
 _NEEDED = f"Calibration needs at least {FEWEST_SPEAKERS} speakers with two or more recordings each"
 _ASSUMED_SECONDS = 10.0

@@ -4,10 +4,10 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from crossvoice.answers.comparison import Comparison, Side
-from crossvoice.answers.decision import FalseAcceptRate, OperatingPoint, described
-from crossvoice.answers.identification import Identification
-from crossvoice.answers.inspection import Finding, Inspection
+from crossvoice.verification.comparison import Comparison, Side
+from crossvoice.verification.decision import FalseAcceptRate, OperatingPoint, described
+from crossvoice.verification.identification import Identification
+from crossvoice.verification.inspection import Finding, Inspection
 
 
 def comparison_record(result: Comparison) -> dict[str, Any]:

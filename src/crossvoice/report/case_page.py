@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from crossvoice.answers.comparison import Case
-from crossvoice.answers.hearing import Heard
 from crossvoice.arrays import Bools, Floats
 from crossvoice.audio.file import AudioFile
 from crossvoice.report.answers import ratio_in_words
 from crossvoice.report.page import write_page
 from crossvoice.report.plots import Estimate, tippett_plot
 from crossvoice.report.wording import is_rough
+from crossvoice.verification.clips import Heard
+from crossvoice.verification.comparison import Case
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from crossvoice.evaluation.analysis import Evaluation, Result, SystemResults
+from crossvoice.metrics.analysis import Evaluation, Result, SystemResults
 from crossvoice.report.findings import findings, worst_first
 from crossvoice.report.matrices import change_matrix, cllr_matrix, eer_matrix
 from crossvoice.report.page import write_page

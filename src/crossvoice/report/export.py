@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from crossvoice.corpus.spreadsheet import escaped
-from crossvoice.evaluation.analysis import Evaluation, Result, SystemResults
+from crossvoice.metrics.analysis import Evaluation, Result, SystemResults
 from crossvoice.report.plain import to_json
 from crossvoice.runtime.outputs import Kind, writing
 

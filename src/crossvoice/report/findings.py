@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from crossvoice.evaluation.analysis import Evaluation, SystemResults
-from crossvoice.evaluation.design import Pair
+from crossvoice.metrics.analysis import Evaluation, SystemResults
+from crossvoice.metrics.trial_key import Pair
 from crossvoice.report.wording import (
     FEWEST_TRIALS,
     JUDGEMENTS,

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from crossvoice.evaluation.analysis import Result, SystemResults
-from crossvoice.evaluation.design import Condition, Pair
-from crossvoice.evaluation.significance import Verdict
+from crossvoice.metrics.analysis import Result, SystemResults
+from crossvoice.metrics.significance import Verdict
+from crossvoice.metrics.trial_key import Condition, Pair
 from crossvoice.report.wording import cost_figure, eer_figure, is_rough, marked_change, percent, span, too_few
 
 CHANCE_EER = 0.5

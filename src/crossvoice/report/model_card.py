@@ -4,8 +4,8 @@ from dataclasses import asdict
 from itertools import product
 from typing import Any
 
-from crossvoice.evaluation.metrics import ErrorRates
-from crossvoice.evaluation.validation import SHORT_SECONDS, Validation
+from crossvoice.calibration.calibrator import SHORT_SECONDS, Validation
+from crossvoice.metrics.error_rates import ErrorRates
 from crossvoice.model.model import Model
 from crossvoice.report.wording import decimal, is_rough, percent
 

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from crossvoice.arrays import Bools, Floats
-from crossvoice.evaluation.metrics import keyed, roc
-from crossvoice.evaluation.significance import Interval
+from crossvoice.metrics.error_rates import keyed, roc
+from crossvoice.metrics.significance import Interval
 from crossvoice.report.canvas import add_legend, canvas, series_style
 from crossvoice.report.plain import printable
 

@@ -7,7 +7,7 @@ from crossvoice.report.page import page_files
 from crossvoice.report.study_page import STUDY_FIGURES, write_study_page
 from crossvoice.report.study_tables import TABLES, possible_tables
 from crossvoice.runtime.outputs import check_outputs, remove_outdated
-from crossvoice.study.conduct import conduct, input_files
+from crossvoice.study.experiment import conduct, input_files
 from crossvoice.study.results import StudyResults
 from crossvoice.study.settings import read_study
 

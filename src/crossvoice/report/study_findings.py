@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from crossvoice.evaluation.analysis import Evaluation, SystemResults
-from crossvoice.evaluation.significance import Verdict
+from crossvoice.metrics.analysis import Evaluation, SystemResults
+from crossvoice.metrics.significance import Verdict
 from crossvoice.report.findings import worst_first
 from crossvoice.report.wording import JUDGEMENTS, decimal, eer_in_words, pair_name, percent
 from crossvoice.runtime.grouping import by_key

@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from crossvoice.corpus.recording import Corpus
-from crossvoice.evaluation.analysis import Evaluation
+from crossvoice.metrics.analysis import Evaluation
 from crossvoice.report.evaluation_page import EVALUATION_FIGURES, eer_estimate, evaluation_context, evaluation_figures
 from crossvoice.report.matrices import change_matrix, confusion_matrix
 from crossvoice.report.page import write_page

@@ -1,6 +1,6 @@
 """The table of pooled figures, one row for each system."""
 
-from crossvoice.evaluation.analysis import Evaluation
+from crossvoice.metrics.analysis import Evaluation
 from crossvoice.report.wording import cost_figure, eer_figure, marked_change, span
 
 

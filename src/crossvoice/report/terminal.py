@@ -7,7 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from crossvoice.evaluation.analysis import Evaluation
+from crossvoice.metrics.analysis import Evaluation
 from crossvoice.report.findings import findings
 from crossvoice.report.matrices import Matrix, change_matrix, eer_matrix
 from crossvoice.report.plain import printable

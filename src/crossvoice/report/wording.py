@@ -1,9 +1,9 @@
 """How numbers and labels are written, alike in the terminal, in figures and on pages."""
 
-from crossvoice.evaluation.analysis import Result
-from crossvoice.evaluation.design import Pair
-from crossvoice.evaluation.metrics import ErrorRates
-from crossvoice.evaluation.significance import Change, Interval, Verdict
+from crossvoice.metrics.analysis import Result
+from crossvoice.metrics.error_rates import ErrorRates
+from crossvoice.metrics.significance import Change, Interval, Verdict
+from crossvoice.metrics.trial_key import Pair
 
 UNDEFINED = "n/a"
 ROUGH = "~"

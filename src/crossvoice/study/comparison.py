@@ -8,10 +8,10 @@ import numpy as np
 from crossvoice.arrays import Bools, Floats, Ints
 from crossvoice.corpus.text import some_of
 from crossvoice.errors import CrossvoiceError
-from crossvoice.evaluation.analysis import Evaluation, KeyedScores, analyse
-from crossvoice.evaluation.design import Design, SideLabels, matched_trials
-from crossvoice.study.material import Material
+from crossvoice.metrics.analysis import Evaluation, KeyedScores, analyse
+from crossvoice.metrics.trial_key import Design, SideLabels, matched_trials
 from crossvoice.study.settings import Study
+from crossvoice.study.splits import Material
 
 
 class Comparisons:

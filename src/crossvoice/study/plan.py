@@ -12,8 +12,8 @@ from crossvoice.errors import CrossvoiceError
 from crossvoice.formats.recipe import make_recipe, merged
 from crossvoice.model.recipe import Recipe
 from crossvoice.study.corpora import check_conditions, some_speakers, whole_takes, with_labels, without_condition
-from crossvoice.study.material import Material
 from crossvoice.study.settings import UNIVERSAL_COHORT, LeftOut, Study, StudySystem, Sweep, Value
+from crossvoice.study.splits import Material
 from crossvoice.study.synthesis import synthesises
 
 

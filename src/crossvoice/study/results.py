@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from crossvoice.evaluation.analysis import Evaluation, SystemResults
-from crossvoice.study.material import Material
+from crossvoice.metrics.analysis import Evaluation, SystemResults
 from crossvoice.study.runner import Detections
 from crossvoice.study.settings import LeftOut, Study, Sweep, Value
+from crossvoice.study.splits import Material
 from crossvoice.study.synthesis import MeanDistance
 from crossvoice.transcript.transcription import WordErrors
 

@@ -14,8 +14,9 @@ from crossvoice.audio.signal import Source
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.scores import write_scores
 from crossvoice.errors import AudioError, CrossvoiceError
-from crossvoice.model.listener import Remarks, probes_of
+from crossvoice.frontend.extraction import VERSION
 from crossvoice.model.model import Model
+from crossvoice.model.probes import Remarks, probes_of
 from crossvoice.model.scoring import score_trials
 from crossvoice.model.synthesis import reused
 from crossvoice.model.training import train_model
@@ -24,10 +25,9 @@ from crossvoice.runtime.packing import DamagedError, pack, unpack
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Record
-from crossvoice.study.material import Material
 from crossvoice.study.plan import Run
+from crossvoice.study.splits import Material
 from crossvoice.study.synthesis import MeanDistance, synthesis_distance
-from crossvoice.systems.extraction import VERSION
 
 T = TypeVar("T")
 

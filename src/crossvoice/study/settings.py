@@ -9,9 +9,9 @@ from msgspec import Meta, field
 
 from crossvoice.corpus.text import some_of
 from crossvoice.errors import CrossvoiceError
-from crossvoice.evaluation.analysis import RESAMPLES
-from crossvoice.evaluation.significance import FEWEST_RESAMPLES
 from crossvoice.formats.recipe import read_toml
+from crossvoice.metrics.analysis import RESAMPLES
+from crossvoice.metrics.significance import FEWEST_RESAMPLES
 from crossvoice.runtime.records import Settings
 
 UNIVERSAL_COHORT = "universal_cohort"  # swept like a recipe value, though it chooses data

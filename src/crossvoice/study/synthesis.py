@@ -8,9 +8,9 @@ from scipy import stats
 
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.errors import CrossvoiceError
-from crossvoice.evaluation.significance import ALPHA, FEWEST_SPEAKERS, Interval
-from crossvoice.model.listener import voiceprints_of
+from crossvoice.metrics.significance import ALPHA, FEWEST_SPEAKERS, Interval
 from crossvoice.model.model import Model, Voiceprint
+from crossvoice.model.probes import voiceprints_of
 from crossvoice.model.recipe import Recipe
 from crossvoice.model.synthesis import divergence, gmm_settings
 from crossvoice.runtime.failures import report_unusable

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from crossvoice.arrays import Ints
+from crossvoice.calibration.trial_rule import TrialRule
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.text import some_of
 from crossvoice.corpus.trials import Trials
 from crossvoice.errors import CrossvoiceError
-from crossvoice.evaluation.metrics import has_both_kinds
-from crossvoice.evaluation.trial_rule import TrialRule
+from crossvoice.metrics.error_rates import has_both_kinds
 from crossvoice.runtime.progress import note
 from crossvoice.study.settings import TrialRules
 

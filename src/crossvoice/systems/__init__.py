@@ -1,1 +1,1 @@
-"""The recognisers of speakers, behind one protocol."""
+"""The speaker verification systems, behind one protocol."""

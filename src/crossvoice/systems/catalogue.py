@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from crossvoice.compensation.directions import VectorProbe
-from crossvoice.compensation.score_normalisation import NormalisationSettings
+from crossvoice.backend.score_normalisation import NormalisationSettings
+from crossvoice.backend.vectors import VectorProbe
 from crossvoice.systems.eigenchannel.system import SupervectorProbe, SupervectorSystem, SupervectorVoiceprint
 from crossvoice.systems.eigenchannel.training import ConstrainedSettings, SriGmmSettings
 from crossvoice.systems.embedding.ivector import IvectorSettings

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from crossvoice.arrays import Floats, Ints
-from crossvoice.compensation.score_normalisation import (
+from crossvoice.backend.score_normalisation import (
     FEWEST_IMPOSTORS,
     METHODS,
     Evidence,
@@ -14,11 +14,11 @@ from crossvoice.compensation.score_normalisation import (
     normalise,
 )
 from crossvoice.errors import CrossvoiceError
+from crossvoice.frontend.training_set import TrainingSet
 from crossvoice.runtime.records import Record
 from crossvoice.systems.catalogue import AnyProbe, AnyVoiceprint
 from crossvoice.systems.embedding.system import VectorSystem
 from crossvoice.systems.protocol import System
-from crossvoice.systems.training_set import TrainingSet
 
 
 class Claim(Record, frozen=True):

@@ -4,11 +4,11 @@ from collections.abc import Sequence, Set
 from typing import ClassVar, Protocol, TypeVar
 
 from crossvoice.arrays import Floats
-from crossvoice.compensation.score_normalisation import NormalisationSettings
+from crossvoice.backend.score_normalisation import NormalisationSettings
 from crossvoice.corpus.recording import Corpus
-from crossvoice.systems.front_ends import FrontEnd
-from crossvoice.systems.observation import Observation
-from crossvoice.systems.training_set import TrainingSet
+from crossvoice.frontend.front_ends import FrontEnd
+from crossvoice.frontend.observation import Observation
+from crossvoice.frontend.training_set import TrainingSet
 
 
 class Probe(Protocol):

@@ -11,13 +11,13 @@ import numpy as np
 from crossvoice.arrays import Floats
 from crossvoice.audio.signal import Audio
 from crossvoice.errors import CrossvoiceError
-from crossvoice.features.speech import SPEECH_RMS
 from crossvoice.runtime.hub import locate, read_file, sha256_of
 from crossvoice.runtime.networks import once, open_network
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.transcript.record import Passage
 from crossvoice.transcript.stretches import stretches
 from crossvoice.transcript.words import spoken_words
+from crossvoice.vad.speech import SPEECH_RMS
 
 DEFAULT_RECOGNISER = "onnx-community/moonshine-base-ONNX"
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from crossvoice.audio.signal import Source
 from crossvoice.corpus.recording import Wording
-from crossvoice.features.speech import find_speech
 from crossvoice.runtime.cache import cached
 from crossvoice.runtime.hub import locate
 from crossvoice.runtime.networks import runtime_version
@@ -21,6 +20,7 @@ from crossvoice.transcript.recognition import open_recogniser, recogniser_hash
 from crossvoice.transcript.record import Passage, Transcript, spread_evenly
 from crossvoice.transcript.stretches import stretches
 from crossvoice.transcript.words import spoken_words
+from crossvoice.vad.speech import find_speech
 
 T = TypeVar("T")
 

@@ -6,16 +6,16 @@ from typing import Literal
 import numpy as np
 
 from crossvoice.arrays import Bools, Floats
-from crossvoice.compensation.feature_mapping import map_features
-from crossvoice.features.cepstra import Cepstrum
-from crossvoice.gmm.conditions import ConditionUbms, train_condition_ubms
+from crossvoice.conditions.ubms import ConditionUbms, train_condition_ubms
+from crossvoice.frontend.cepstra import Cepstrum
+from crossvoice.frontend.feature_mapping import map_features
+from crossvoice.frontend.front_ends import FrontEnd
+from crossvoice.frontend.observation import Observation
+from crossvoice.frontend.training_set import TrainingSet
 from crossvoice.gmm.em import UbmSettings, train_ubm
 from crossvoice.runtime.grouping import grouped
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.records import Record
-from crossvoice.systems.front_ends import FrontEnd
-from crossvoice.systems.observation import Observation
-from crossvoice.systems.training_set import TrainingSet
 from crossvoice.transcript.record import PHONES, Transcript
 from crossvoice.transcript.syllables import Role, roles, syllables_in_word
 

@@ -6,17 +6,17 @@ from typing import ClassVar
 import numpy as np
 
 from crossvoice.arrays import Floats
-from crossvoice.compensation.combiner import Combiner
-from crossvoice.compensation.directions import unit
+from crossvoice.backend.combiner import Combiner
+from crossvoice.backend.vectors import unit
+from crossvoice.conditions.detector import Detector
+from crossvoice.frontend.front_ends import Energies, Transcribed
+from crossvoice.frontend.observation import Observation
 from crossvoice.gmm.eigenchannels import without_sessions
 from crossvoice.gmm.mixture import Mixture
 from crossvoice.gmm.subspace import Centred, Subspace
 from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.runtime.records import Record
-from crossvoice.systems.detector import Detector
 from crossvoice.systems.eigenchannel.selections import Constrained, Selection
-from crossvoice.systems.front_ends import Energies, Transcribed
-from crossvoice.systems.observation import Observation
 
 _BATCH = 16
 

@@ -10,26 +10,26 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
 
-from crossvoice.compensation.combiner import Combiner, train_combiner
-from crossvoice.compensation.score_normalisation import NormalisationSettings
+from crossvoice.backend.combiner import Combiner, train_combiner
+from crossvoice.backend.score_normalisation import NormalisationSettings
+from crossvoice.calibration.folds import FEWEST_SPEAKERS, deal_folds, repeated_speakers
+from crossvoice.conditions.detector import Detector, train_detector
 from crossvoice.corpus.recording import Corpus
 from crossvoice.errors import CrossvoiceError
-from crossvoice.evaluation.metrics import has_both_kinds
-from crossvoice.features.cepstra import Cepstrum, FilterBank
+from crossvoice.frontend.cepstra import Cepstrum, FilterBank
+from crossvoice.frontend.front_ends import Energies, Transcribed
+from crossvoice.frontend.training_set import Example, TrainingSet
 from crossvoice.gmm.eigenchannels import train_eigenchannels
 from crossvoice.gmm.em import UbmSettings, train_ubm
 from crossvoice.gmm.mixture import Mixture
 from crossvoice.gmm.subspace import Centred
+from crossvoice.metrics.error_rates import has_both_kinds
 from crossvoice.runtime.grouping import grouped
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Settings
-from crossvoice.systems.detector import Detector, train_detector
 from crossvoice.systems.eigenchannel.selections import CONSTRAINTS, Constrained, Constraint, Selection, train_mapping
 from crossvoice.systems.eigenchannel.system import Subsystem, SupervectorSystem, selected_statistics
-from crossvoice.systems.folds import FEWEST_SPEAKERS, deal_folds, repeated_speakers
-from crossvoice.systems.front_ends import Energies, Transcribed
-from crossvoice.systems.training_set import Example, TrainingSet
 from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
 from crossvoice.transcript.transcriber import Transcriber
 

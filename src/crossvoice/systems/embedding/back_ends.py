@@ -9,23 +9,23 @@ import numpy as np
 from msgspec import Meta
 
 from crossvoice.arrays import Bools, Floats
-from crossvoice.compensation import cosine
-from crossvoice.compensation.directions import LabelledVectors, VectorProbe
-from crossvoice.compensation.plda import Plda
-from crossvoice.compensation.plda_training import (
+from crossvoice.backend import cosine
+from crossvoice.backend.plda import Plda
+from crossvoice.backend.plda_training import (
     Moments,
     Regularisation,
     choose_regularisation,
     fit_plda,
     measure_moments,
 )
-from crossvoice.compensation.score_normalisation import NormalisationSettings
-from crossvoice.evaluation.metrics import has_both_kinds, roc
+from crossvoice.backend.score_normalisation import NormalisationSettings
+from crossvoice.backend.vectors import LabelledVectors, VectorProbe
+from crossvoice.calibration.folds import Fold, deal_folds, repeated_speakers
+from crossvoice.frontend.training_set import TrainingSet
+from crossvoice.metrics.error_rates import has_both_kinds, roc
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Settings
-from crossvoice.systems.folds import Fold, deal_folds, repeated_speakers
-from crossvoice.systems.training_set import TrainingSet
 
 BackEnd = Plda | cosine.Cosine
 

@@ -10,15 +10,15 @@ from msgspec import Meta
 
 from crossvoice.arrays import Floats
 from crossvoice.audio.signal import Audio
-from crossvoice.compensation.directions import unit
+from crossvoice.backend.vectors import unit
 from crossvoice.errors import CrossvoiceError
-from crossvoice.features.cepstra import Cepstrum, FilterBank, Share
-from crossvoice.features.encoder import CarriedEncoder, Encoder
+from crossvoice.frontend.cepstra import Cepstrum, FilterBank, Share
+from crossvoice.frontend.encoder import CarriedEncoder, Encoder
+from crossvoice.frontend.observation import Observation
 from crossvoice.gmm.mixture import Mixture
 from crossvoice.gmm.subspace import Centred, Subspace
 from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.runtime.records import Record
-from crossvoice.systems.observation import Observation
 
 _BATCH = 16
 

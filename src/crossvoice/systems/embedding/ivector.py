@@ -10,10 +10,10 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from crossvoice.arrays import Floats
-from crossvoice.compensation.directions import unit
-from crossvoice.compensation.discriminant import class_means
+from crossvoice.backend.vectors import class_means, unit
 from crossvoice.corpus.recording import Corpus
-from crossvoice.features.cepstra import FilterBank
+from crossvoice.frontend.cepstra import FilterBank
+from crossvoice.frontend.training_set import Example, TrainingSet
 from crossvoice.gmm.em import UbmSettings, train_ubm
 from crossvoice.gmm.mixture import Mixture
 from crossvoice.gmm.subspace import Centred, train_subspace
@@ -22,7 +22,6 @@ from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.systems.embedding.back_ends import BackEndSettings, Embedded
 from crossvoice.systems.embedding.embedders import Stream, TotalVariability, joined_ivectors, stream_statistics
 from crossvoice.systems.embedding.system import PreparedVectors
-from crossvoice.systems.training_set import Example, TrainingSet
 
 _RECORDINGS_PER_GAUSSIAN = 8  # the background models learn from a sample this large
 _HELD_RECORDINGS = 6000  # and the subspaces from one this large, at about 170 KB each

@@ -7,14 +7,14 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from crossvoice.compensation.directions import unit
+from crossvoice.backend.vectors import unit
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.vectors import origin_of
-from crossvoice.features.encoder import DEFAULT_ENCODER, Encoder, Family, SampleRate, open_encoder
+from crossvoice.frontend.encoder import DEFAULT_ENCODER, Encoder, Family, SampleRate, open_encoder
+from crossvoice.frontend.training_set import TrainingSet
 from crossvoice.systems.embedding.back_ends import BackEndSettings, Embedded
 from crossvoice.systems.embedding.embedders import Elsewhere, WindowMean
 from crossvoice.systems.embedding.system import PreparedVectors
-from crossvoice.systems.training_set import TrainingSet
 
 
 class NeuralSettings(BackEndSettings, frozen=True, kw_only=True, tag="neural", tag_field="kind"):

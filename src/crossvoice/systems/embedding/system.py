@@ -9,16 +9,16 @@ from typing import ClassVar
 import numpy as np
 
 from crossvoice.arrays import Floats
-from crossvoice.compensation.directions import VectorProbe, unit
-from crossvoice.compensation.discriminant import Discriminant
+from crossvoice.backend.vectors import VectorProbe, unit
+from crossvoice.conditions.detector import Detector, train_detector
+from crossvoice.conditions.discriminant import Discriminant
 from crossvoice.corpus.vectors import StoredVector
 from crossvoice.errors import CrossvoiceError
+from crossvoice.frontend.front_ends import FrontEnd
+from crossvoice.frontend.observation import Observation
 from crossvoice.runtime.records import Record
-from crossvoice.systems.detector import Detector, train_detector
 from crossvoice.systems.embedding.back_ends import BackEnd, BackEndSettings, Embedded, train_back_end
 from crossvoice.systems.embedding.embedders import Embedder
-from crossvoice.systems.front_ends import FrontEnd
-from crossvoice.systems.observation import Observation
 
 _NEGLIGIBLE = 0.005  # a condition less likely than this is not scored
 

@@ -1,9 +1,9 @@
 """What every system on cepstra trains first: its front end and a background model."""
 
-from crossvoice.compensation.gaussianisation import Gaussianised, train_gaussianisation
-from crossvoice.features.cepstra import Mfcc
+from crossvoice.frontend.cepstra import Mfcc
+from crossvoice.frontend.gaussianisation import Gaussianised, train_gaussianisation
+from crossvoice.frontend.training_set import TrainingSet
 from crossvoice.gmm.em import Ubm, UbmSettings, train_ubm
-from crossvoice.systems.training_set import TrainingSet
 
 Cepstra = Mfcc | Gaussianised
 

@@ -9,13 +9,15 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from crossvoice.arrays import Floats
-from crossvoice.compensation.feature_mapping import map_features
-from crossvoice.compensation.score_normalisation import NormalisationSettings
-from crossvoice.compensation.synthesis import Cohort, Enrolled, synthesise
+from crossvoice.backend.score_normalisation import NormalisationSettings
+from crossvoice.backend.synthesis import Cohort, Enrolled, synthesise
+from crossvoice.conditions.ubms import ConditionUbms, train_condition_ubms
 from crossvoice.corpus.recording import Corpus
-from crossvoice.features.cepstra import Mfcc
+from crossvoice.frontend.cepstra import Mfcc
+from crossvoice.frontend.feature_mapping import map_features
+from crossvoice.frontend.observation import Observation
+from crossvoice.frontend.training_set import TrainingSet
 from crossvoice.gmm.adaptation import mean_offsets
-from crossvoice.gmm.conditions import ConditionUbms, train_condition_ubms
 from crossvoice.gmm.divergence import bound_distances, monte_carlo_distances
 from crossvoice.gmm.em import Ubm, UbmSettings, refine
 from crossvoice.gmm.mixture import Mixture
@@ -25,8 +27,6 @@ from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Record, Settings
 from crossvoice.systems.gmm_ubm.background import Cepstra, train_background
-from crossvoice.systems.observation import Observation
-from crossvoice.systems.training_set import TrainingSet
 
 _MOST_COHORT_MODELS = 4000  # each is as large as the UBM's means, and all are stored in the model
 

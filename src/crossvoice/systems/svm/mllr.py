@@ -7,12 +7,15 @@ import numpy as np
 from msgspec import Meta
 
 from crossvoice.arrays import Floats, Ints
-from crossvoice.compensation.rows import Rows
-from crossvoice.compensation.vtln import Vtln, train_vtln
+from crossvoice.backend.rows import Rows
 from crossvoice.errors import CrossvoiceError
-from crossvoice.features.cepstra import deltas
-from crossvoice.features.normalisation import standardise
-from crossvoice.features.plp import plp
+from crossvoice.frontend.cepstra import deltas
+from crossvoice.frontend.front_ends import Transcribed
+from crossvoice.frontend.normalisation import standardise
+from crossvoice.frontend.observation import Observation
+from crossvoice.frontend.plp import plp
+from crossvoice.frontend.training_set import TrainingSet
+from crossvoice.frontend.vtln import Vtln, train_vtln
 from crossvoice.gmm.em import FRAMES_PER_COMPONENT
 from crossvoice.gmm.regression import Regression
 from crossvoice.gmm.semitied import discriminant_transform
@@ -20,9 +23,6 @@ from crossvoice.gmm.states import Aligned, StateModel, train_state_model
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Record, Settings
-from crossvoice.systems.front_ends import Transcribed
-from crossvoice.systems.observation import Observation
-from crossvoice.systems.training_set import TrainingSet
 from crossvoice.transcript.record import PHONES
 
 PHONE_CLASSES = (

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from crossvoice.compensation.rows import Rows
+from crossvoice.backend.rows import Rows
 from crossvoice.errors import CrossvoiceError
+from crossvoice.frontend.observation import Observation
 from crossvoice.runtime.records import Record
-from crossvoice.systems.observation import Observation
 
 
 class Phrases(Record, frozen=True, tag="ngram", tag_field="kind"):

@@ -6,15 +6,15 @@ from typing import ClassVar
 import numpy as np
 
 from crossvoice.arrays import Floats
-from crossvoice.compensation.nap import project_out
-from crossvoice.compensation.ranks import RankTable
-from crossvoice.compensation.rows import Rows
-from crossvoice.compensation.svm import Background
+from crossvoice.backend.nap import project_out
+from crossvoice.backend.rank_normalisation import RankTable
+from crossvoice.backend.rows import Rows
+from crossvoice.backend.svm import Background
+from crossvoice.conditions.detector import Detector
+from crossvoice.frontend.front_ends import Transcribed
+from crossvoice.frontend.observation import Observation
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Record
-from crossvoice.systems.detector import Detector
-from crossvoice.systems.front_ends import Transcribed
-from crossvoice.systems.observation import Observation
 from crossvoice.systems.svm.mllr import Transforms
 from crossvoice.systems.svm.ngrams import Phrases
 

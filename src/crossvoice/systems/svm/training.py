@@ -8,22 +8,22 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from crossvoice.compensation.nap import nuisance_directions, project_out
-from crossvoice.compensation.ranks import train_ranks
-from crossvoice.compensation.rows import Rows
-from crossvoice.compensation.score_normalisation import NormalisationSettings
-from crossvoice.compensation.svm import Background
+from crossvoice.backend.nap import nuisance_directions, project_out
+from crossvoice.backend.rank_normalisation import train_ranks
+from crossvoice.backend.rows import Rows
+from crossvoice.backend.score_normalisation import NormalisationSettings
+from crossvoice.backend.svm import Background
+from crossvoice.conditions.detector import Detector, train_detector
 from crossvoice.corpus.recording import Corpus
-from crossvoice.features.cepstra import FilterBank
+from crossvoice.frontend.cepstra import FilterBank
+from crossvoice.frontend.front_ends import Transcribed
+from crossvoice.frontend.training_set import TrainingSet
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Settings
-from crossvoice.systems.detector import Detector, train_detector
-from crossvoice.systems.front_ends import Transcribed
 from crossvoice.systems.svm.mllr import AcousticSettings, Transforms, train_transforms
 from crossvoice.systems.svm.ngrams import train_phrases
 from crossvoice.systems.svm.system import SvmSystem
-from crossvoice.systems.training_set import TrainingSet
 from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
 from crossvoice.transcript.transcriber import Transcriber
 

@@ -1,0 +1,67 @@
+"""Cosine scoring: plain, about condition means (Wu's equation 1), or after cohort synthesis (equation 5)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from crossvoice.arrays import Floats
+from crossvoice.backend.synthesis import Cohort, Enrolled, synthesise
+from crossvoice.backend.vectors import (
+    LabelledVectors,
+    VectorProbe,
+    class_means,
+    direction,
+    group_means,
+    posterior,
+    stacked,
+    unit,
+)
+from crossvoice.runtime.grouping import by_key
+from crossvoice.runtime.records import Record
+
+
+class Cosine(Record, frozen=True, tag="cosine", tag_field="kind"):
+    """A voiceprint is a direction for each condition, [conditions, dimensions]."""
+
+    means: Floats  # [conditions, dimensions]; one row of zeros for plain cosine
+    cohort: Cohort | None
+
+    def enrol(self, groups: Sequence[Sequence[VectorProbe]], speakers: Sequence[str | None]) -> list[Floats]:
+        models = synthesise(list(map(self._real_models, groups)), speakers, len(self.means), self.cohort, _distances)
+        return list(unit(np.array(models)))
+
+    def score(self, voiceprints: Sequence[Floats], probes: Sequence[VectorProbe]) -> Floats:
+        """The cosine in each condition, averaged by the probability that the test is in it."""
+        vectors, posteriors = stacked(probes, len(self.means))
+        tests = unit(vectors[:, None] - self.means) * posteriors[:, :, None]
+        return np.asarray(np.reshape(voiceprints, (len(voiceprints), -1)) @ tests.reshape(len(tests), -1).T)
+
+    def facts(self) -> dict[str, object]:
+        return {"cohort_speakers": len(self.cohort.speakers)} if self.cohort else {}
+
+    def _real_models(self, probes: Sequence[VectorProbe]) -> Enrolled:
+        heard = by_key(probes, lambda probe: int(posterior(probe, len(self.means)).argmax()))
+        return {k: (direction(each, self.means[k]), sum(probe.seconds for probe in each)) for k, each in heard.items()}
+
+
+def plain_cosine(dimensions: int) -> Cosine:
+    return Cosine(np.zeros((1, dimensions), np.float32), None)
+
+
+def about_condition_means(data: LabelledVectors) -> Cosine:
+    return Cosine(class_means(data.vectors, data.conditions, data.condition_count), None)
+
+
+def with_cohort(data: LabelledVectors, cohort: LabelledVectors, names: Sequence[str], size: int) -> Cosine:
+    """Condition means from `data`, and a model of each cohort speaker, whose numbers index `names`."""
+    means, conditions = about_condition_means(data).means, data.condition_count
+    groups, centres, _ = group_means(
+        cohort.vectors - means[cohort.conditions], cohort.speakers * conditions + cohort.conditions
+    )
+    keys = [(names[group // conditions], group % conditions) for group in groups.tolist()]
+    return Cosine(means, Cohort.of(keys, unit(centres), conditions, size))
+
+
+def _distances(_: int, first: Sequence[Floats], second: Sequence[Floats]) -> Floats:
+    """Half the squared distance between directions, to which equation 4 reduces for like Gaussians."""
+    return np.asarray(1 - np.array(first) @ np.array(second).T)

@@ -1,0 +1,67 @@
+"""Embeddings as directions. Only a vector's angle from its condition's mean tells speakers apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crossvoice.arrays import Floats, Ints
+from crossvoice.runtime.records import Record
+
+
+class VectorProbe(Record, frozen=True, tag="vector", tag_field="kind"):
+    vector: Floats  # [dimensions] of length 1
+    conditions: Floats  # [conditions] probabilities
+    seconds: float  # of speech
+
+
+@dataclass(frozen=True)
+class LabelledVectors:
+    """Training vectors of length 1. Labels are numbers."""
+
+    vectors: Floats  # [recordings, dimensions]
+    speakers: Ints
+    conditions: Ints
+    condition_count: int
+    populations: Ints
+
+    def __getitem__(self, rows: Ints) -> "LabelledVectors":
+        return LabelledVectors(
+            self.vectors[rows], self.speakers[rows], self.conditions[rows], self.condition_count, self.populations[rows]
+        )
+
+    def pooled(self) -> "LabelledVectors":
+        """The same vectors, as if of one condition."""
+        return LabelledVectors(self.vectors, self.speakers, np.zeros_like(self.conditions), 1, self.populations)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Each vector scaled to length 1. A zero vector stays zero."""
+    return np.asarray(vectors / np.maximum(np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)), 1e-12))
+
+
+def direction(probes: Sequence[VectorProbe], mean: Floats) -> Floats:
+    """Where recordings of one speaker in one condition lie from its mean, each weighted by its speech."""
+    return unit(np.asarray(sum(probe.seconds * (probe.vector - mean) for probe in probes)))
+
+
+def stacked(probes: Sequence[VectorProbe], conditions: int) -> tuple[Floats, Floats]:
+    """Vectors [probes, dimensions] and `posterior`s [probes, conditions]."""
+    return np.array([probe.vector for probe in probes]), np.array([posterior(probe, conditions) for probe in probes])
+
+
+def posterior(probe: VectorProbe, conditions: int) -> Floats:
+    """A probe's condition for a back end with so many. One with a single condition ignores the detector."""
+    return probe.conditions if conditions > 1 else np.ones(1, np.float32)
+
+
+def group_means(vectors: Floats, groups: Ints) -> tuple[Ints, Floats, Ints]:
+    """The distinct groups, the mean of each, and each vector's row among them."""
+    distinct, rows, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    sums = np.add.reduceat(vectors[np.argsort(rows, kind="stable")], np.cumsum(sizes) - sizes)
+    return distinct, sums / sizes[:, None], rows
+
+
+def class_means(points: Floats, labels: Ints, conditions: int) -> Floats:
+    """[conditions, dimensions]. A condition with no points takes the mean of all."""
+    return np.array([points[labels == k if k in labels else ...].mean(axis=0) for k in range(conditions)])

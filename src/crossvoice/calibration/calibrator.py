@@ -1,0 +1,137 @@
+"""A calibration together with the evidence for it: cross-validated trials, thresholds and intervals."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from crossvoice.arrays import Bools, Floats, Ints
+from crossvoice.calibration.fitting import Fusion, LabelledTrials, fit_calibration
+from crossvoice.calibration.transform import Bounds, Calibration, Sides
+from crossvoice.metrics.error_rates import ErrorRates, error_rates, has_both_kinds
+from crossvoice.runtime.parallel import parallel_map
+from crossvoice.runtime.records import Record
+
+SHORT_SECONDS = 7.0  # trials whose shorter side is under this are compared among themselves
+
+_GROUPS = 8
+_FEWEST_LIKE_NONTARGETS = 300
+_FEWEST_LIKE_TARGETS = 10
+_POPULATION_ALLOWANCE = 2.5
+_FALSE_ACCEPTS_TO_SEE = 5  # a rate that would show fewer than this is extrapolated
+
+
+class Validation(Record, frozen=True):
+    calibration: Calibration
+    bounds: Bounds
+    replicates: tuple[Calibration, ...]  # each fitted without one group of speakers
+    speakers: int
+    target_speakers: int  # those of them who have target trials
+    across_sessions: bool  # whether the two sides of every target trial are known to be from different sessions
+    llrs: Floats  # [trials] unbounded, each from the replicate that never saw its enrolled speaker
+    is_target: Bools
+    populations: Ints  # [trials]
+    conditions: Ints  # [trials, 2] the likeliest of each side
+    seconds: Floats  # [trials] of the shorter side
+
+    def rates(self, trials: Bools | None = None) -> ErrorRates:
+        """Cross-validated error rates of the chosen trials, or of all."""
+        chosen = np.ones_like(self.is_target) if trials is None else trials
+        return error_rates(self.bounds.apply(self.llrs[chosen].astype(float)), self.is_target[chosen])
+
+    def in_pair(self, enrolment: int, test: int) -> Bools:
+        return np.asarray((self.conditions[:, 0] == enrolment) & (self.conditions[:, 1] == test))
+
+    def like(self, enrolment: int, test: int, seconds: float) -> tuple[Bools, bool]:
+        """The trials most like a case, and whether there were enough in its own pair of conditions."""
+        pair, length = (self.in_pair(enrolment, test), (self.seconds < SHORT_SECONDS) == (seconds < SHORT_SECONDS))
+        for chosen, own_pair in ((pair & length, True), (pair, True), (length, False)):
+            targets = np.count_nonzero(chosen & self.is_target)
+            if targets >= _FEWEST_LIKE_TARGETS and chosen.sum() - targets >= _FEWEST_LIKE_NONTARGETS:
+                return chosen, own_pair
+        return np.ones_like(pair), False
+
+    def threshold(self, false_accept_rate: float, trials: Bools) -> float:
+        """The bounded LLR that so many of these non-targets exceed, and at most a few times as many in any one
+        population. It is never below 0.
+        """
+        nontargets = trials & ~self.is_target
+        levels = [
+            _exceeded_by(_POPULATION_ALLOWANCE * false_accept_rate, self.llrs[nontargets & (self.populations == each)])
+            for each in np.unique(self.populations[nontargets])
+        ]
+        return float(
+            self.bounds.apply(np.array(max(0.0, _exceeded_by(false_accept_rate, self.llrs[nontargets]), *levels)))
+        )
+
+    def standard_error(self, scores: list[Floats], enrolments: Sides, tests: Sides) -> Floats:
+        """The jackknife error of unbounded LLRs that comes from having only so many calibration speakers."""
+        estimates = [each.llrs(scores, enrolments, tests) for each in self.replicates]
+        return np.asarray(np.std(estimates, axis=0) * math.sqrt(len(estimates) - 1))
+
+
+@dataclass(frozen=True)
+class CalibratedScores:
+    """The one way from raw scores to natural-log likelihood ratios. Scores and LLRs are [enrolments, tests]."""
+
+    validation: Validation
+    raw: list[Floats]  # one for each system
+    enrolments: Sides
+    tests: Sides
+    weights: Floats  # the share of its LLR that each trial keeps, which is less for unfamiliar audio
+
+    def unbounded(self) -> Floats:
+        """The LLRs as the calibrator gives them."""
+        return self.validation.calibration.llrs(self.raw, self.enrolments, self.tests)
+
+    def llrs(self, standard_errors: float = 0.0) -> Floats:
+        """The LLRs to report: bounded and weighted, after a move by `standard_errors` for the end of an interval."""
+        llrs = self.unbounded()
+        if standard_errors:
+            llrs += standard_errors * self.validation.standard_error(self.raw, self.enrolments, self.tests)
+        return np.asarray(self.validation.bounds.apply(llrs) * self.weights + 0.0)  # adding 0 makes -0 plain 0
+
+
+def _exceeded_by(rate: float, llrs: Floats) -> float:
+    """The level that a share `rate` of non-targets exceed.
+
+    Past what they can show, it rises by log 10 for each tenfold fall in the rate, as a bound on the tail of a
+    true likelihood ratio does.
+    """
+    shown = min(0.5, max(rate, _FALSE_ACCEPTS_TO_SEE / len(llrs)))
+    return float(np.quantile(llrs, 1 - shown)) + max(0.0, math.log(shown / rate))
+
+
+def validate(
+    trials: LabelledTrials, populations: Ints, *, across_sessions: bool, fusion: Fusion = "conditioned"
+) -> Validation | None:
+    """Calibrate and cross-validate, or give None if leaving out a speaker leaves too little to fit on."""
+    speakers, numbers = np.unique(trials.speakers, return_inverse=True)
+    groups = numbers.reshape(-1, 2) % _GROUPS
+    fits = [np.flatnonzero((groups != group).all(axis=1)) for group in range(min(_GROUPS, len(speakers)))]
+    if not fits or not all(has_both_kinds(trials.is_target[rows]) for rows in fits):
+        return None
+    everything = np.arange(len(groups))
+    calibration, *replicates = parallel_map(
+        lambda rows: fit_calibration(trials[rows], fusion), [everything, *fits], "Calibrating"
+    )
+    llrs = np.empty(len(groups), np.float32)
+    for group, replicate in enumerate(replicates):
+        if len(rows := np.flatnonzero(groups[:, 0] == group)):
+            llrs[rows] = trials[rows].llrs(replicate)
+
+    take_pairs = trials.takes.min(axis=1) * (trials.takes.max() + 1) + trials.takes.max(axis=1)
+    sides = trials.enrolments, trials.tests
+    return Validation(
+        calibration=calibration,
+        bounds=Bounds.supported_by(*(len(np.unique(take_pairs[trials.is_target == kind])) for kind in (True, False))),
+        replicates=tuple(replicates),
+        speakers=len(speakers),
+        target_speakers=len(np.unique(trials.speakers[trials.is_target])),
+        across_sessions=across_sessions,
+        llrs=llrs,
+        is_target=trials.is_target,
+        populations=populations.astype(np.int16),
+        conditions=np.stack([side.conditions.argmax(axis=1) for side in sides], axis=1).astype(np.int16),
+        seconds=np.minimum(*(side.seconds for side in sides)).astype(np.float32),
+    )

@@ -1,0 +1,83 @@
+"""Holding speakers out of training, for calibration and for a system's own choices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from operator import attrgetter
+
+import numpy as np
+
+from crossvoice.arrays import Bools, Ints
+from crossvoice.calibration.trial_rule import TrialRule
+from crossvoice.frontend.training_set import MOST_TAKES, Example, TrainingSet
+from crossvoice.runtime.grouping import grouped, numbered
+
+FEWEST_SPEAKERS = 4  # to hold any out
+
+_MOST_SPEAKERS = 128
+
+Voice = list[Example]  # some recordings of one speaker
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The recordings of speakers who are held out together, and meet one another in trials."""
+
+    examples: Sequence[Example]
+    across_sessions: bool  # if not, too few speakers have several sessions, and a take counts as one
+
+    @property
+    def speakers(self) -> set[str]:
+        return {example.speaker for example in self.examples}
+
+    def numbered(self, *labels: str) -> Ints:
+        """[examples] numbers that are equal where all these fields of the examples are."""
+        return numbered(map(attrgetter(*labels), self.examples))
+
+    @property
+    def sessions(self) -> Ints:
+        return self.numbered("speaker", "session" if self.across_sessions else "take")
+
+    def key(self) -> tuple[Bools, Bools]:
+        """Which pairs [examples, examples] are trials, in one direction only, and which of those are targets."""
+        sessions, everyone = self.sessions, np.arange(len(self.examples))
+        rule = TrialRule(self.numbered("speaker"), [sessions], [self.numbered("kind")])
+        is_trial, is_target = rule.key(everyone, everyone)
+        is_trial &= sessions[:, None] < sessions
+        return is_trial, is_target[is_trial]
+
+
+def deal_folds(voices: Sequence[Voice], count: int, across_sessions: bool, most: int | None = None) -> list[Fold]:
+    """Deal the speakers in turn into `count` folds, of at `most` so many recordings."""
+    return [
+        Fold([example for voice in voices[first::count] for example in voice][:most], across_sessions)
+        for first in range(count)
+    ]
+
+
+def repeated_speakers(data: TrainingSet, rng: np.random.Generator) -> tuple[list[Voice], bool]:
+    """A few takes of some speakers who can make target trials, and whether those trials cross sessions.
+
+    They are speakers with several sessions or, if too few have, with several takes.
+    """
+    voices = grouped(data.examples, attrgetter("speaker"))
+    chosen = [voice for voice in voices if len({example.session for example in voice} - {None}) > 1]
+    across_sessions = len(chosen) >= FEWEST_SPEAKERS
+    if not across_sessions:
+        chosen = [voice for voice in voices if len({example.take for example in voice}) > 1]
+    return [_some_takes(chosen[i]) for i in rng.permutation(len(chosen))[:_MOST_SPEAKERS]], across_sessions
+
+
+def other_populations(data: TrainingSet, voices: Sequence[Voice], rng: np.random.Generator) -> list[Voice]:
+    """As many speakers again as `voices`, evenly from the populations that have none among them."""
+    covered = {voice[0].population for voice in voices}
+    rest = grouped((example for example in data.examples if example.population not in covered), attrgetter("speaker"))
+    populations = grouped((rest[i] for i in rng.permutation(len(rest))), lambda voice: voice[0].population)
+    return [_some_takes(voice) for members in populations for voice in members[: len(voices) // len(populations)]]
+
+
+def _some_takes(voice: Voice) -> Voice:
+    """Takes are drawn from the sessions in turn."""
+    sessions = (grouped(session, attrgetter("take")) for session in grouped(voice, attrgetter("session")))
+    takes = [take for turn in zip_longest(*sessions) for take in turn if take]
+    return [example for take in takes[:MOST_TAKES] for example in take]

@@ -1,1 +1,0 @@
-"""Ways to carry a voice from one condition to another, or to take the condition out of a score."""

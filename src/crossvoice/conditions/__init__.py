@@ -1,0 +1,1 @@
+"""Which condition a recording is in, and its quality measures."""

@@ -1,0 +1,61 @@
+"""Conditions as Gaussian classes with one shared covariance."""
+
+import numpy as np
+
+from crossvoice.arrays import Floats, Ints
+from crossvoice.backend.vectors import class_means
+from crossvoice.runtime.records import Record
+
+_SHRINKAGE = 0.05
+_FOLDS = 6
+_SHARPNESS = np.geomspace(0.02, 1, 25)
+_LOSS_TOLERANCE = 0.002  # nats for each point
+
+
+class Discriminant(Record, frozen=True):
+    whitener: Floats  # [dimensions, dimensions] makes the shared covariance the identity
+    means: Floats  # [conditions, dimensions] after whitening
+
+    def distances(self, points: Floats) -> Floats:
+        """Squared Mahalanobis distances [points, conditions]."""
+        white = points.astype(np.float64) @ self.whitener
+        return np.asarray((white**2).sum(axis=1)[:, None] - 2 * white @ self.means.T + (self.means**2).sum(axis=1))
+
+    def posteriors(self, points: Floats) -> Floats:
+        """[points, conditions], with equal priors."""
+        distances = self.distances(points)
+        odds = np.exp((distances.min(axis=1, keepdims=True) - distances) / 2)
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True), np.float32)
+
+
+def train_discriminant(points: Floats, labels: Ints, conditions: int) -> Discriminant:
+    """Correlations are shrunk, the more so the fewer points there are for each dimension."""
+    points = points.astype(np.float64)
+    means = class_means(points, labels, conditions)
+    residuals = points - means[labels]
+    scale = np.sqrt((residuals**2).mean(axis=0) + 1e-3 * points.var(axis=0).mean() + 1e-12)
+    residuals /= scale
+    shrinkage = max(_SHRINKAGE, points.shape[1] / (points.shape[1] + len(points)))
+    correlation = (1 - shrinkage) * residuals.T @ residuals / len(points) + shrinkage * np.eye(len(scale))
+    whitener = np.linalg.inv(np.linalg.cholesky(correlation)).T / scale[:, None]
+    return Discriminant(whitener.astype(np.float32), means @ whitener)
+
+
+def train_tempered_discriminant(points: Floats, labels: Ints, conditions: int, speakers: Ints) -> Discriminant:
+    """A discriminant whose posteriors are softened until they are honest about speakers it has not heard."""
+    whole = train_discriminant(points, labels, conditions)
+    distances = held_out_distances(points, labels, conditions, speakers)
+    own = np.take_along_axis(distances, labels[:, None], axis=1)
+    losses = [np.logaddexp.reduce(sharpness * (own - distances) / 2, axis=1).sum() for sharpness in _SHARPNESS]
+    # Of settings that do as well as each other, the softest is the safest on new channels.
+    scale = float(np.sqrt(_SHARPNESS[np.argmax(np.array(losses) <= min(losses) + _LOSS_TOLERANCE * len(points))]))
+    return Discriminant(scale * whole.whitener, scale * whole.means)
+
+
+def held_out_distances(points: Floats, labels: Ints, conditions: int, speakers: Ints) -> Floats:
+    """[points, conditions], each from a discriminant that has not heard its speaker, if there are others."""
+    folds, distances = speakers % _FOLDS, np.empty((len(points), conditions))
+    for held in (folds == fold for fold in np.unique(folds)):
+        rest = held if held.all() else ~held
+        distances[held] = train_discriminant(points[rest], labels[rest], conditions).distances(points[held])
+    return distances

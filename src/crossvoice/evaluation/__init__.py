@@ -1,1 +1,0 @@
-"""How good scores are: error rates, calibration, condition matrices and significance."""

@@ -1,1 +1,0 @@
-"""From audio to frames: speech detection, the filter bank, cepstra and their normalisations."""

@@ -1,0 +1,131 @@
+"""Mel-frequency cepstral coefficients with their deltas."""
+
+from functools import cache
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from crossvoice.arrays import Bools, Floats
+from crossvoice.audio.signal import Audio
+from crossvoice.audio.spectrum import Framing, log_band_energies, mel_filters
+from crossvoice.frontend import normalisation
+from crossvoice.runtime.compiled import kernel
+from crossvoice.runtime.records import Settings
+
+# About 70 dB under speech at the level that `find_speech` gives it. Empty bands rest here, so it does not
+# matter what a resampler or a quantiser left in them.
+_ENERGY_FLOOR = 1e-6
+
+Share = Annotated[float, Meta(ge=0, le=0.9)]
+
+
+class FilterBank(Settings, frozen=True, kw_only=True):
+    """A front end that gives log mel energies."""
+
+    rate: Literal[8000, 16000] = 16000
+    frame_ms: Annotated[float, Meta(ge=5, le=100)] = 25.0
+    hop_ms: Annotated[float, Meta(ge=2, le=50)] = 10.0
+    low_hz: Annotated[float, Meta(ge=0)] = 50.0
+    high_hz: float = 7800.0
+    bands: Annotated[int, Meta(ge=4, le=128)] = 48
+    masking: Share = 0.01
+
+    def __post_init__(self) -> None:
+        if not self.low_hz < self.high_hz <= self.rate / 2:
+            raise ValueError("the band must have low_hz < high_hz <= rate / 2")
+
+    @property
+    def key(self) -> str:
+        return repr(self)
+
+    def extract(self, audio: Audio) -> Floats:
+        """[frames, bands]"""
+        framing = Framing(round(self.frame_ms * self.rate / 1000), round(self.hop_ms * self.rate / 1000))
+        filters = mel_filters(self.bands, framing.fft_size, self.rate, self.low_hz, self.high_hz)
+        return log_band_energies(audio.resampled(self.rate).samples, framing, filters, _ENERGY_FLOOR, self.masking)
+
+
+class Cepstrum(Settings, frozen=True, kw_only=True):
+    """From log energies to normalised cepstra and their deltas."""
+
+    cepstra: Annotated[int, Meta(ge=1)] = 16
+    with_c0: bool = False  # the zeroth coefficient, a frame's loudness, in addition
+    deltas: Literal[0, 1, 2] = 1
+    delta_reach: Annotated[int, Meta(ge=1, le=10)] = 3  # frames on each side
+    quiet_share: Share = 0.3  # of the frames are dropped: the quietest say more of the channel than of the voice
+    rasta: bool = False
+    normalise: normalisation.Method = "mean"
+
+    def static(self, energies: Floats) -> Floats:
+        """Plain cepstra [frames, cepstra], as Kaldi's without liftering."""
+        return energies @ _cosine_transform(energies.shape[1], 0 if self.with_c0 else 1, self.cepstra)
+
+    def frames(self, energies: Floats) -> Floats:
+        """[frames, dimensions]"""
+        static = self.static(energies)
+        orders = [normalisation.rasta(static) if self.rasta else static]
+        for _ in range(self.deltas):
+            orders.append(deltas(orders[-1], self.delta_reach))
+        return normalisation.METHODS[self.normalise](np.hstack(orders)[self.loud(energies)])
+
+    def loud(self, energies: Floats) -> Bools:
+        """The frames that are kept."""
+        loudness = energies @ np.ones(energies.shape[1], np.float32)
+        return np.asarray(loudness >= np.sort(loudness)[int(self.quiet_share * len(loudness))])
+
+    def check_fit(self, bands: int) -> None:
+        """Refuse settings that cannot be applied, untrained, to so many bands of a filter bank."""
+        if self.cepstra >= bands:
+            raise ValueError("there must be more bands than cepstra")
+        if self.normalise == "gaussianise":
+            raise ValueError("these features cannot be gaussianised; choose warp")
+
+
+class Mfcc(Cepstrum, frozen=True, kw_only=True, tag="mfcc", tag_field="kind"):
+    """A cepstral front end. Frames, cepstra and mean subtraction are those of Wu, Zheng and Xu (section 4.2)."""
+
+    rate: Literal[8000, 16000] = 8000
+    frame_ms: Annotated[float, Meta(ge=5, le=100)] = 20.0
+    hop_ms: Annotated[float, Meta(ge=2, le=50)] = 10.0
+    low_hz: Annotated[float, Meta(ge=0)] = 200.0
+    high_hz: float = 3700.0
+    bands: Annotated[int, Meta(ge=4, le=128)] = 24
+    masking: Share = 0.05
+
+    def __post_init__(self) -> None:
+        if self.cepstra >= self.filter_bank.bands:
+            raise ValueError("there must be more bands than cepstra")
+
+    @property
+    def key(self) -> str:
+        return repr(self)
+
+    @property
+    def filter_bank(self) -> FilterBank:
+        return FilterBank(**{name: getattr(self, name) for name in FilterBank.__struct_fields__})
+
+    def extract(self, audio: Audio) -> Floats:
+        return self.frames(self.filter_bank.extract(audio))
+
+
+@kernel
+def deltas(frames: Floats, reach: int) -> Floats:
+    """The slope sum_k k (x[t + k] - x[t - k]) / (2 sum_k k^2), k up to `reach`, with the end frames repeated."""
+    slopes = np.zeros(frames.shape, np.float32)
+    for k in range(1, reach + 1):
+        weight = np.float32(3 * k / (reach * (reach + 1) * (2 * reach + 1)))
+        for t in range(len(frames)):
+            before, after = max(t - k, 0), min(t + k, len(frames) - 1)
+            for d in range(frames.shape[1]):
+                slopes[t, d] += weight * (frames[after, d] - frames[before, d])
+    return slopes
+
+
+@cache
+def _cosine_transform(bands: int, first: int, last: int) -> Floats:
+    """Columns `first` to `last` of the orthonormal DCT-II."""
+    orders = np.arange(first, last + 1)
+    basis = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, orders))
+    scaled: Floats = (basis * np.sqrt(np.where(orders == 0, 1, 2) / bands)).astype(np.float32)
+    return scaled

@@ -1,0 +1,59 @@
+"""The one path from a recording to its features: decoding, voice activity detection (VAD), and the front ends."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+from crossvoice.audio.signal import Source
+from crossvoice.corpus.recording import Wording
+from crossvoice.frontend.front_ends import FrontEnd, Transcribed
+from crossvoice.frontend.observation import Observation
+from crossvoice.runtime.cache import cached
+from crossvoice.vad.speech import find_speech
+
+VERSION = 3  # part of every cache key: raise it when anything that is cached would come out differently
+
+Utterance = Sequence[Observation]  # the speech of one recording, through each of several front ends
+
+
+def extract(
+    source: Source,
+    front_ends: Sequence[FrontEnd],
+    wording: Wording | None = None,
+    *,
+    excerpt: float | None = None,
+    use_cache: bool = True,
+) -> Utterance:
+    """Measure the speech of a recording, or only the `excerpt` seconds in the middle of it, with every front end.
+
+    The audio is decoded once for all of them, and not at all if the cache has their features. A front end that
+    needs words takes `wording`, or else recognises them. Without `use_cache`, nothing is read from it or written.
+    """
+    recording = _DecodedOnce(source)
+    speech_of_whole = cache(lambda: find_speech(recording.read(), source.name))
+    transcribe = cache(lambda transcriber: transcriber.transcript(recording, wording, keep=use_cache))
+
+    def measure(front_end: FrontEnd) -> Observation:
+        speech = speech_of_whole() if excerpt is None else speech_of_whole().middle(excerpt)
+        features = front_end.extract(speech.audio)
+        return Observation(features, speech.audio.seconds, speech.narrow_band, speech.profile, speech.spans)
+
+    utterance = []
+    for front_end in front_ends:
+        if use_cache:
+            key = f"observation {VERSION} {source.fingerprint()} {excerpt} {front_end.key}"
+            observation = cached(key, Observation, partial(measure, front_end))
+        else:
+            observation = measure(front_end)
+        if isinstance(front_end, Transcribed):
+            transcript = transcribe(front_end.transcriber)
+            transcript = transcript if excerpt is None else transcript.within(observation.spans)
+            observation = front_end.annotated(observation, transcript, given=wording is not None)
+        utterance.append(observation)
+    return utterance
+
+
+class _DecodedOnce:
+    """A source that keeps its audio once it has been read."""
+
+    def __init__(self, source: Source) -> None:
+        self.name, self.fingerprint, self.read = source.name, source.fingerprint, cache(source.read)

@@ -1,0 +1,55 @@
+"""Front ends: what turns the speech of a recording into features."""
+
+from typing import Protocol
+
+import numpy as np
+from msgspec.structs import replace
+
+from crossvoice.arrays import Floats
+from crossvoice.audio.signal import Audio
+from crossvoice.frontend.cepstra import FilterBank
+from crossvoice.frontend.observation import Observation
+from crossvoice.runtime.records import Record
+from crossvoice.transcript.record import Transcript
+from crossvoice.transcript.transcriber import Transcriber
+
+_USUALLY_ALIGNED = 0.5  # the share of speech that lies in phones is nearly always above this
+
+
+class FrontEnd(Protocol):
+    @property
+    def key(self) -> str:
+        """Text that differs whenever the output would."""
+
+    def extract(self, audio: Audio) -> Floats:
+        """Features [rows, dimensions] of speech, in order of time."""
+
+
+class Energies(Record, frozen=True, tag="energies", tag_field="kind"):
+    """A front end that gives the output of a filter bank."""
+
+    filter_bank: FilterBank
+
+    @property
+    def key(self) -> str:
+        return self.filter_bank.key
+
+    def extract(self, audio: Audio) -> Floats:
+        return self.filter_bank.extract(audio)
+
+
+class Transcribed(Energies, frozen=True, tag="transcribed"):
+    """Its observations also hold what was said. That has its own place in the cache, and so no part in the key."""
+
+    transcriber: Transcriber
+
+    def annotated(self, observation: Observation, transcript: Transcript, *, given: bool = False) -> Observation:
+        """The observation with a transcript that is timed as its recording is.
+
+        Words that were `given` may be those of another recording altogether, which recognised ones never are.
+        """
+        said = transcript.joined_up(observation.spans)
+        aligned = float(np.diff(said.phone_spans).sum()) / observation.seconds
+        understood = min(aligned / _USUALLY_ALIGNED, transcript.plausibility if given else 1.0)
+        understood = understood if self.transcriber.phones else float(bool(said.words))
+        return replace(observation, transcript=said, understood=understood)

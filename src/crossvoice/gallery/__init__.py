@@ -1,1 +1,0 @@
-"""Enrolled speakers, kept in SQLite with the model that made their voiceprints."""

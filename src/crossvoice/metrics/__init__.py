@@ -1,0 +1,1 @@
+"""How good scores are: error rates, condition matrices and significance."""

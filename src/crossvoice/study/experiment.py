@@ -1,0 +1,104 @@
+"""Carrying out a study, from its corpora to its results."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from crossvoice.corpus.inputs import files_of
+from crossvoice.corpus.recording import Corpus
+from crossvoice.corpus.scores import read_scores
+from crossvoice.corpus.trials import write_trials
+from crossvoice.frontend.front_ends import Transcribed
+from crossvoice.metrics.analysis import KeyedScores
+from crossvoice.runtime.outputs import check_outputs
+from crossvoice.study.comparison import Comparisons
+from crossvoice.study.plan import Plan, Run, make_plan
+from crossvoice.study.results import LeftOutResults, Point, StudyResults, SweepResults
+from crossvoice.study.runner import Runner
+from crossvoice.study.settings import LeftOut, Study, Sweep
+from crossvoice.study.splits import Material, gather
+from crossvoice.transcript.transcription import WordErrors, transcribe_corpus, word_error_rates
+
+
+def conduct(study: Study, data: Path | str, out: Path | str, *, overwrite: bool = False) -> StudyResults:
+    """Score and measure all that the study asks for. Its paths start from `data`; scores go to `out`."""
+    data, out = Path(data), Path(out)
+    material = gather(study, data)
+    plan, comparison = make_plan(study, material, data), Comparisons(study, material)
+    inputs = [*input_files(study, data), *files_of(material.train, material.cohort, material.enroll, material.test)]
+    check_outputs("scores", [out / run.file for run in plan.runs], inputs, overwrite=overwrite)
+    if study.corpora.trials is None:
+        check_outputs("trials", [out / "trials.txt"], inputs, overwrite=overwrite)
+        write_trials(out / "trials.txt", material.trials, overwrite=overwrite)
+    runner = Runner(material, out, detect=study.detect, overwrite=overwrite)
+
+    def scored(run: Run) -> KeyedScores:
+        return comparison.scored(runner.scores(run), raw=not run.recipe.calibrate)
+
+    # Score files come first, as they are quick to read and may be refused.
+    systems = {
+        each.label: comparison.scored(
+            read_scores(data / each.scores, material.trials), raw=study.raw if each.raw is None else each.raw
+        )
+        for each in study.systems
+        if each.scores
+    }
+    detections, distances = {}, {}
+    measured = {name for sweep in study.sweeps if sweep.distances for name in sweep.beside}
+    for name, run in plan.systems.items():  # all of a run at once, while its model is at hand
+        systems[name] = scored(run)
+        if study.detect and (detected := runner.detections(run)).pairs:
+            detections[name] = detected
+        if name in measured and run.has_distance(material):
+            distances[name] = runner.distance(run)
+    evaluation = comparison.of_systems({each.label: systems[each.label] for each in study.baseline_first})
+
+    def swept(sweep: Sweep) -> SweepResults:
+        series, gaps = {sweep.system: systems[sweep.system]}, []
+        for run in plan.sweeps[sweep].values():
+            series[run.name] = scored(run)
+            gaps.append(runner.distance(run) if sweep.distances else None)
+        points = map(Point, comparison.of_systems(series).systems[1:], gaps)
+        beside = {
+            each.name: Point(each, distances.get(each.name) if sweep.distances else None)
+            for each in evaluation.systems
+            if each.name in sweep.beside
+        }
+        return SweepResults(sweep, dict(zip(sweep.values, points, strict=True)), beside)
+
+    def deprived(entry: LeftOut) -> LeftOutResults:
+        run = plan.left_out[entry]
+        pair = {entry.system: systems[entry.system], run.name: scored(run)}
+        return LeftOutResults(entry, *comparison.in_condition(pair, entry.condition).systems)
+
+    return StudyResults(
+        study,
+        material,
+        evaluation,
+        comparison.of_microphones(systems[evaluation.systems[0].name]),
+        tuple(map(swept, study.sweeps)),
+        tuple(map(deprived, study.left_out)),
+        detections,
+        _word_errors(study, material, plan),
+    )
+
+
+def _word_errors(study: Study, material: Material, plan: Plan) -> dict[str, list[WordErrors]]:
+    """Each recogniser's errors in the enrolments and tests that have a `reference`."""
+    front_ends = (each for run in plan.runs for each in run.recipe.front_ends(run.train))
+    recognisers = dict.fromkeys(each.transcriber.recogniser for each in front_ends if isinstance(each, Transcribed))
+    known = {each.source: each for each in (*material.enroll, *material.test) if "reference" in each.labels}
+    corpus = Corpus(material.test.name, tuple(replace(each, id=str(i)) for i, each in enumerate(known.values())))
+    return {
+        name: word_error_rates(
+            transcribe_corpus(corpus, recogniser=name, phones=False, skip_unusable=True), study.conditions
+        )
+        for name in recognisers
+        if known
+    }
+
+
+def input_files(study: Study, data: Path) -> list[Path]:
+    """The corpora, trials, timed words and score files that the study names."""
+    files = study.corpora
+    corpora = files.train, files.cohort, files.enroll, files.test, files.trials, files.evaluation
+    return [data / name for name in (*corpora, *files.ctms, *(each.scores for each in study.systems)) if name]

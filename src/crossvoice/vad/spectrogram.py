@@ -1,0 +1,79 @@
+"""A coarse look at a whole recording, from which its speech, its band and its sound are judged."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from crossvoice.arrays import Bools, Floats
+from crossvoice.audio.signal import Audio
+from crossvoice.audio.spectrum import Framing, mel_filters, power_spectra
+from crossvoice.runtime.compiled import kernel
+
+HOP_SECONDS = 0.02
+WINDOW_SECONDS = 0.032
+BANDS = 24
+VOICE_BANDS = slice(2, 17)  # about 250 to 3,400 Hz, which every channel passes
+BELOW_TELEPHONE_EDGE = slice(15, 17)  # about 2,400 to 3,400 Hz
+ABOVE_TELEPHONE_EDGE = slice(20, 23)  # about 4,400 to 7,000 Hz
+TOP_BAND = slice(23, 24)  # from about 6,300 Hz, which audio at 11 or 12 kHz cannot reach
+
+_LOWEST_TONE_BIN = 9  # 280 Hz: mains hum lies below, and is only noise
+
+
+@dataclass(frozen=True)
+class Survey:
+    """One row for every 20 ms."""
+
+    bands: Floats  # [hops, BANDS] mean power in mel bands from 50 to 7,800 Hz; zero above half the rate
+    peak_bin: Floats  # [hops] the strongest frequency bin
+    peak_power: Floats  # [hops] power around that bin
+    peak_share: Floats  # [hops] its share of all power
+
+    @property
+    def voice_power(self) -> Floats:
+        """[hops] power in the band that every channel passes."""
+        return self.bands[:, VOICE_BANDS] @ np.ones(VOICE_BANDS.stop - VOICE_BANDS.start, np.float32)
+
+    def tones(self) -> Bools:
+        """[hops] where one frequency holds a level for 100 ms, more steadily than a voice can."""
+        held = (np.abs(np.diff(self.peak_bin)) <= 1) & (self.peak_share[1:] > 0.3)
+        held &= np.abs(np.diff(self.peak_power)) < 0.02 * self.peak_power[1:]
+        return widened(~widened(~np.append(held, False), 2), 5)
+
+
+def survey(audio: Audio) -> Survey:
+    """Look at audio at 8 or 16 kHz that is at least one window long."""
+    framing = Framing(round(WINDOW_SECONDS * audio.rate), round(HOP_SECONDS * audio.rate), "hann", 0.0)
+    filters = _filters(framing.fft_size)
+    blocks = [(power @ filters, _peaks(power)) for power in power_spectra(audio.samples, framing)]
+    bands, peaks = (np.concatenate(column) for column in zip(*blocks, strict=True))
+    return Survey(bands, *peaks.T)
+
+
+def widened(marks: Bools, hops: int) -> Bools:
+    """Every run of marks, made longer by `hops` at each end."""
+    return np.convolve(marks, np.ones(2 * hops + 1))[hops : hops + len(marks)] > 0
+
+
+@cache
+def _filters(fft_size: int) -> Floats:
+    # Bins are 31.25 Hz wide at both rates, so 8 kHz audio takes the lower half of the same filters.
+    filters = mel_filters(BANDS, 512, 16000, 50, 7800)
+    scaled: Floats = (filters / filters.sum(axis=0))[: fft_size // 2 + 1] / fft_size**2
+    return scaled
+
+
+@kernel
+def _peaks(power: Floats) -> Floats:
+    peaks = np.zeros((len(power), 3), np.float32)
+    for t in range(len(power)):
+        row = power[t]
+        top, highest, total = _LOWEST_TONE_BIN, np.float32(0), np.float32(1e-30)
+        for k in range(_LOWEST_TONE_BIN, len(row) - 2):
+            total += row[k]
+            if row[k] > highest:
+                top, highest = k, row[k]
+        around = row[top - 2] + row[top - 1] + row[top] + row[top + 1] + row[top + 2]
+        peaks[t, 0], peaks[t, 1], peaks[t, 2] = top, around, around / total
+    return peaks

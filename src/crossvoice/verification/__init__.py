@@ -1,0 +1,1 @@
+"""Comparing and inspecting recordings, and a gallery of speakers to verify and identify."""

@@ -1,0 +1,91 @@
+"""What a model makes of one recording that a user hands it. Nothing here is cached."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import IO, Any, cast
+
+from numpy.typing import NDArray
+
+from crossvoice.arrays import Floats
+from crossvoice.audio.file import AudioBytes, AudioFile
+from crossvoice.audio.signal import Samples, Source
+from crossvoice.errors import AudioError
+from crossvoice.frontend.extraction import extract
+from crossvoice.model.model import Model, Probe
+from crossvoice.runtime.parallel import one_blas_thread, parallel_map
+from crossvoice.verification.talkers import seems_two_talkers
+
+# A path, which may end in `#side,start-end`; a file's bytes; an open file; samples with their rate; or any source.
+Clip = str | PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | tuple[NDArray[Any], int] | Source
+Clips = Clip | Sequence[Clip]
+_BYTES = (bytes, bytearray, memoryview)
+
+
+@dataclass(frozen=True)
+class Heard:
+    """One recording as a model hears it."""
+
+    source: Source
+    probe: Probe
+    condition: str  # the likeliest
+    spans: Floats  # [spans, 2] where its speech starts and ends, in seconds
+    two_talkers: bool | None  # None if there is too little speech to tell
+    unfamiliar: bool  # whether its evidence is much weakened
+
+    @property
+    def seconds(self) -> float:
+        """Of speech."""
+        return self.probe.seconds
+
+    @property
+    def warnings(self) -> list[str]:
+        name = self.source.name
+        two = f"{name} seems to hold two talkers. Choose one's time ranges, as in call.wav#0-12,30-41."
+        odd = (
+            f"{name} sounds unlike any condition that the model knows, so its evidence is weakened. "
+            "Listen for a tone, music, processing or another language, or calibrate on such speech."
+        )
+        return [text for text, applies in ((two, self.two_talkers), (odd, self.unfamiliar)) if applies]
+
+
+def hear(model: Model, clips: Sequence[Clip]) -> list[Heard]:
+    """Read each clip, find its speech and detect its condition."""
+
+    def one(source: Source) -> Heard:
+        utterance = extract(source, model.front_ends, use_cache=False)
+        (probe,) = model.probe([utterance], [None])
+        two_talkers, (unfamiliar,) = seems_two_talkers(model, utterance, probe), model.unfamiliar([probe])
+        return Heard(source, probe, model.condition_of(probe), utterance[0].spans, two_talkers, unfamiliar)
+
+    with one_blas_thread():
+        return list(parallel_map(one, [source_of(clip) for clip in clips]))
+
+
+def source_of(clip: Clip) -> Source:
+    if isinstance(clip, str | PathLike):
+        return AudioFile.parse(str(clip))
+    if _is_samples(clip) and isinstance(clip, tuple):
+        return Samples(*clip)
+    if isinstance(clip, _BYTES):
+        return AudioBytes(bytes(clip))
+    if hasattr(clip, "fingerprint"):
+        return cast("Source", clip)
+    if hasattr(clip, "read"):
+        return AudioBytes.from_file(cast("IO[bytes]", clip))
+    raise AudioError(
+        f"A {type(clip).__name__} is not a recording. Give a path, a file's bytes, an open file, or (samples, rate)."
+    )
+
+
+def several(clips: Clips) -> list[Clip]:
+    """One clip or many, as a list that is not empty."""
+    if isinstance(clips, Sequence) and not isinstance(clips, (str, *_BYTES)) and not _is_samples(clips):
+        if not clips:
+            raise AudioError("There is no recording of the known speaker. Give at least one.")
+        return list(clips)  # type: ignore[arg-type]
+    return [clips]  # type: ignore[list-item]
+
+
+def _is_samples(clip: object) -> bool:
+    return isinstance(clip, tuple) and len(clip) == 2 and hasattr(clip[1], "__float__")

@@ -1,0 +1,55 @@
+"""Which of many speakers, if any, is in a recording?"""
+
+import heapq
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from crossvoice.model.model import Model, Voiceprint
+from crossvoice.verification.clips import Heard
+from crossvoice.verification.comparison import Side, side_of
+from crossvoice.verification.decision import OperatingPoint, threshold
+
+
+@dataclass(frozen=True)
+class Candidate:
+    speaker: str
+    llr: float
+    threshold: float  # the LLR to exceed in this pair of conditions, for a search of this size
+
+
+@dataclass(frozen=True)
+class Identification:
+    speaker: str | None  # None means nobody
+    candidates: tuple[Candidate, ...]  # the best first
+    searched: int
+    operating_point: OperatingPoint
+    questioned: Side
+    warnings: tuple[str, ...]
+
+
+def identify(
+    model: Model, pages: Iterable[Mapping[str, Voiceprint]], heard: Heard, at: OperatingPoint, top: int
+) -> Identification:
+    """Search voiceprints a page at a time. The best is named only if it passes its threshold."""
+    kept = max(top, 2)
+    best: list[tuple[float, str, Voiceprint]] = []
+    searched = 0
+    for page in pages:
+        names, searched = list(page), searched + len(page)
+        llrs = model.llrs(list(page.values()), [heard.probe])[:, 0]
+        leaders = [(float(llrs[i]), names[i], page[names[i]]) for i in np.argsort(-llrs)[:kept]]
+        best = heapq.nlargest(kept, best + leaders, key=lambda each: each[0])
+    candidates = [
+        Candidate(name, llr, threshold(at, model.calibrated, voiceprint, heard.probe, candidates=searched))
+        for llr, name, voiceprint in best
+    ]
+    passing = [each.speaker for each in candidates if each.llr > each.threshold]
+    speaker = candidates[0].speaker if passing and passing[0] == candidates[0].speaker else None
+    warnings = heard.warnings
+    if speaker and len(passing) > 1:
+        warnings.append(f"{passing[1]!r} also passes the threshold: the two may be hard to tell apart.")
+    return Identification(
+        speaker, tuple(candidates[:top]), searched, at, side_of(model, [heard.probe]), tuple(warnings)
+    )
