@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 
 import crossvoice
-from crossvoice.backend.vectors import unit
+from crossvoice.backend.vectors import length_normalise
 from crossvoice.frontend.extraction import extract
 from crossvoice.metrics.bootstrap import draw_speakers, resampled_eers
 from crossvoice.metrics.significance import ResampledEer, eer_interval
-from crossvoice.metrics.trial_key import design_of
+from crossvoice.metrics.trial_key import trial_key_of
 from crossvoice.runtime.failures import attempted
 
 PROTOCOLS = "wild", "one-side", "both-sides", "mismatch", "effort"
@@ -39,7 +39,9 @@ class ByCosine:
         self.embedder, self.front_ends = embedder, [embedder.front_end]
 
     def scores(self, enrolled, tested):
-        enrolled, tested = (unit(self.embedder.embed([seen for (seen,) in side])) for side in (enrolled, tested))
+        enrolled, tested = (
+            length_normalise(self.embedder.embed([seen for (seen,) in side])) for side in (enrolled, tested)
+        )
         return enrolled @ tested.T
 
 
@@ -48,7 +50,7 @@ class Protocol:
         self.trials = crossvoice.read_trials(folder / "trials.txt")
         enroll, test = (crossvoice.read_corpus(folder / f"{part}.csv") for part in ("enroll", "test"))
         self.enrolled, self.tested = enroll.locate(self.trials.enroll_ids), test.locate(self.trials.test_ids)
-        self.speakers = design_of(self.trials, enroll, test).speakers
+        self.speakers = trial_key_of(self.trials, enroll, test).speakers
         self.draws = draw_speakers(self.speakers.max() + 1, RESAMPLES, seed=0)
 
     def labels(self, name):

@@ -9,7 +9,7 @@ from statistics import NormalDist, fmean
 import numpy as np
 
 from crossvoice.metrics.analysis import KeyedScores, analyse
-from crossvoice.metrics.trial_key import Design, SideLabels
+from crossvoice.metrics.trial_key import ConditionLabels, TrialKey
 
 # Shares of a score's variance. The rest belongs to the single trial.
 TARGET_SPEAKER = 0.4
@@ -35,18 +35,20 @@ class Outcome:
     power: float  # of cells marked worse, for a system with twice the EER
 
 
-def simulated_design(scenario: Scenario) -> Design:
+def simulated_trial_key(scenario: Scenario) -> TrialKey:
     pairs = np.indices((scenario.speakers, scenario.speakers)).reshape(2, -1)
     pairs = pairs.repeat(np.where(pairs[0] == pairs[1], scenario.targets_per_speaker, 1), axis=1)
     enroll, test, trial = np.indices((scenario.conditions, scenario.conditions, pairs.shape[1])).reshape(3, -1)
     conditions = tuple((str(number),) for number in range(scenario.conditions))
     speakers = pairs[:, trial]
-    return Design(speakers[0] == speakers[1], speakers, SideLabels(conditions, enroll), SideLabels(conditions, test))
+    return TrialKey(
+        speakers[0] == speakers[1], speakers, ConditionLabels(conditions, enroll), ConditionLabels(conditions, test)
+    )
 
 
-def unit_noise(design: Design, count: int, rng: np.random.Generator) -> np.ndarray:
+def unit_noise(trial_key: TrialKey, count: int, rng: np.random.Generator) -> np.ndarray:
     """Standard normal for every trial, and alike for trials that share a speaker."""
-    first, second = design.speakers
+    first, second = trial_key.speakers
     own, lure = rng.normal(size=(2, count))
     pair = rng.normal(size=(count, count))[np.minimum(first, second), np.maximum(first, second)]
     single = rng.normal(size=len(first))
@@ -56,19 +58,19 @@ def unit_noise(design: Design, count: int, rng: np.random.Generator) -> np.ndarr
         + NONTARGET_PAIR**0.5 * pair
         + (1 - 2 * NONTARGET_SPEAKER - NONTARGET_PAIR) ** 0.5 * single
     )
-    return np.where(design.is_target, targets, nontargets)
+    return np.where(trial_key.is_target, targets, nontargets)
 
 
 def simulate(scenario: Scenario, *, experiments: int, resamples: int, seed: int = 0) -> Outcome:
-    rng, design = np.random.default_rng(seed), simulated_design(scenario)
+    rng, trial_key = np.random.default_rng(seed), simulated_trial_key(scenario)
     true_eers = {"baseline": scenario.eer, "equal": scenario.eer, "worse": 2 * scenario.eer}
     outcomes = []
     for experiment in range(experiments):
-        shared = SYSTEMS_SHARE**0.5 * unit_noise(design, scenario.speakers, rng)
+        shared = SYSTEMS_SHARE**0.5 * unit_noise(trial_key, scenario.speakers, rng)
         systems = {}
         for name, eer in true_eers.items():
-            noise = shared + (1 - SYSTEMS_SHARE) ** 0.5 * unit_noise(design, scenario.speakers, rng)
-            systems[name] = KeyedScores(noise - 2 * NormalDist().inv_cdf(eer) * design.is_target, design)
+            noise = shared + (1 - SYSTEMS_SHARE) ** 0.5 * unit_noise(trial_key, scenario.speakers, rng)
+            systems[name] = KeyedScores(noise - 2 * NormalDist().inv_cdf(eer) * trial_key.is_target, trial_key)
         baseline, equal, worse = analyse(systems, resamples=resamples, seed=experiment).systems
         outcomes.append(
             (

@@ -13,8 +13,8 @@ import numpy as np
 
 import crossvoice
 from crossvoice.calibration.calibrator import SHORT_SECONDS
-from crossvoice.metrics.trial_key import design_of
-from crossvoice.model.probes import Remarks, probes_of
+from crossvoice.metrics.trial_key import trial_key_of
+from crossvoice.model.probes import Diagnostics, probes_of
 from crossvoice.runtime.grouping import grouped
 from crossvoice.verification.decision import DEFAULT_POINT, threshold
 
@@ -23,7 +23,7 @@ def measure(model, protocol):
     trials = crossvoice.read_trials(protocol / "trials.txt")
     enroll, test = (crossvoice.read_corpus(protocol / f"{part}.csv") for part in ("enroll", "test"))
     enrolled, probes = (
-        list(chain.from_iterable(probes_of(model, [(each, None) for each in corpus.locate(ids)], Remarks())))
+        list(chain.from_iterable(probes_of(model, [(each, None) for each in corpus.locate(ids)], Diagnostics())))
         for corpus, ids in ((enroll, trials.enroll_ids), (test, trials.test_ids))
     )
     voiceprints = model.enrol([[probe] for probe in enrolled], [None] * len(enrolled))
@@ -37,13 +37,13 @@ def measure(model, protocol):
     for rows in alike(voiceprints):
         for columns in alike(probes):
             thresholds[np.ix_(rows, columns)] = threshold(
-                DEFAULT_POINT, model.calibrated, voiceprints[rows[0]], probes[columns[0]]
+                DEFAULT_POINT, model.required_calibrator, voiceprints[rows[0]], probes[columns[0]]
             )
     scores, accepted = llrs[trials.enroll, trials.test], (llrs > thresholds)[trials.enroll, trials.test]
 
     flags = model.unfamiliar([*enrolled, *probes])
     print(f"{protocol.name}: {sum(flags)} of {len(flags)} recordings flagged as unfamiliar")
-    cells = {f"{a[0]} -> {b[0]}": rows for (a, b), rows in design_of(trials, enroll, test).cells().items()}
+    cells = {f"{a[0]} -> {b[0]}": rows for (a, b), rows in trial_key_of(trials, enroll, test).cells().items()}
     for name, rows in {"pooled": slice(None), **cells}.items():
         targets, rates = trials.is_target[rows], crossvoice.error_rates(scores[rows], trials.is_target[rows])
         false_accepts, misses = accepted[rows][~targets].mean(), 1 - accepted[rows][targets].mean()

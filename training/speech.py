@@ -18,7 +18,7 @@ from crossvoice.frontend.normalisation import subtract_mean
 from crossvoice.runtime.failures import attempt, report_unusable
 from crossvoice.runtime.packing import pack
 from crossvoice.runtime.parallel import parallel_map
-from crossvoice.vad.speech import find_speech
+from crossvoice.vad.speech import detect_speech
 
 RATE = 16_000
 BANDS = 80
@@ -100,5 +100,5 @@ def _decode(corpus: Corpus, file: Path) -> Ints:
 
 
 def _speech(recording: Recording) -> bytes:
-    samples = find_speech(recording.source.read(), recording.source.name).audio.resampled(RATE).samples
+    samples = detect_speech(recording.source.read(), recording.source.name).audio.resampled(RATE).samples
     return (samples * _FULL_SCALE).round().clip(-(2**15), 2**15 - 1).astype(np.int16).tobytes()

@@ -36,7 +36,7 @@ class Trainer:
             ),
             torch.optim.Adam(weights for weights in learnt if weights.ndim == 1),
         )
-        self._parts = self.network, self._centres, *self._optimisers
+        self._parts: list[torch.nn.Module | torch.optim.Optimizer] = [self.network, self._centres, *self._optimisers]
 
     def learn(self, batch: Batch) -> Losses:
         """Take one step."""

@@ -16,7 +16,7 @@ from crossvoice.corpus.simulated import write_simulated
 from crossvoice.corpus.trials import write_trials
 from crossvoice.demo.story import tell
 from crossvoice.study.corpora import some_speakers
-from crossvoice.study.settings import TrialRules
+from crossvoice.study.settings import TrialSettings
 from crossvoice.study.trials import make_trials
 
 STUDY = """
@@ -100,7 +100,7 @@ def _on_one_size(train, test):
     for name, corpus in (("train", train), ("test", test), ("spoken", spoken)):
         Path(f"{name}.csv").unlink(missing_ok=True)
         write_corpus_table(Path(f"{name}.csv"), corpus)
-    trials = make_trials(test, TrialRules())
+    trials = make_trials(test, TrialSettings())
     write_trials("trials", trials)
     sides = "--enroll", "test.csv", "--test", "test.csv", "--trials", "trials"
 

@@ -12,12 +12,14 @@ import numpy as np
 from timing import run
 
 import crossvoice
-from crossvoice.backend.vectors import unit
+from crossvoice.backend.vectors import length_normalise
 from crossvoice.runtime.grouping import by_key
 
 
 def write_centred(path, corpus, mean):
-    vectors = unit(np.array([each.source.vector for each in corpus]) - mean) * np.float32(np.sqrt(len(mean)))
+    vectors = length_normalise(np.array([each.source.vector for each in corpus]) - mean) * np.float32(
+        np.sqrt(len(mean))
+    )
     kaldiio.save_ark(str(path), {each.id: vector for each, vector in zip(corpus, vectors, strict=True)})
 
 

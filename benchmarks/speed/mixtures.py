@@ -17,7 +17,7 @@ from crossvoice.frontend.cepstra import Mfcc
 from crossvoice.frontend.extraction import extract
 from crossvoice.gmm.em import UbmSettings, total_statistics, train_ubm
 from crossvoice.gmm.scoring import Frames, log_likelihood_ratios
-from crossvoice.gmm.subspace import Centred, Subspace, train_subspace
+from crossvoice.gmm.subspace import BaumWelchStatistics, Subspace, train_subspace
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.systems.gmm_ubm.system import GmmProbe
@@ -53,7 +53,7 @@ def prepared(speech):
         CROSSVOICE, "train", speech / "handset/train.csv", "--system", "cohort-sms", "--out", "sms"
     )
     show("train cohort-sms on handset, cold cache", seconds, remark=f"{memory:.2f} GB")
-    system = crossvoice.load_model("sms").recognisers[0].trained
+    system = crossvoice.load_model("sms").systems[0].trained
     write_mixture("ubm", system.ubms.adapted[0])
     trials = crossvoice.read_trials(speech / "handset/trials.txt")
     tests = crossvoice.read_corpus(speech / "handset/test.csv").locate(trials.test_ids)
@@ -202,7 +202,7 @@ def _ivectors_of_size(kaldi, recordings, ubm, rank):
     jobs, size = range(CORES), f"{len(ubm.weights)} x {rank}"
 
     def statistics():
-        return list(parallel_map(lambda frames: Centred.of(ubm, frames), recordings))
+        return list(parallel_map(lambda frames: BaumWelchStatistics.of(ubm, frames), recordings))
 
     def kaldi_posteriors():
         post = kaldi / "gmm-global-get-post", "--n=20", "--min-post=0.025", "diagonal"

@@ -10,10 +10,10 @@ import soundfile
 from timing import CORES, CROSSVOICE, SHERPA, metered, run, show, side_by_side, timed
 
 import crossvoice
-from crossvoice.backend.vectors import unit
+from crossvoice.backend.vectors import length_normalise
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.trials import Trials, write_trials
-from crossvoice.verification.clips import hear
+from crossvoice.verification.clips import probe_clips
 
 
 def tests_of(setting):
@@ -79,11 +79,11 @@ def ten_million_trials(setting):
 def identifying(setting):
     """The gallery's speakers are real recordings' probes with random vectors."""
     gallery, rng = crossvoice.Gallery("large.db"), np.random.default_rng(0)
-    heard = [each.probe for each in hear(gallery.model, [each.source for each in tests_of(setting)[:50]])]
+    heard = [each.probe for each in probe_clips(gallery.model, [each.source for each in tests_of(setting)[:50]])]
 
     def made_up(probe):
         (part,) = probe.parts
-        vector = unit(rng.standard_normal(len(part.vector), np.float32))
+        vector = length_normalise(rng.standard_normal(len(part.vector), np.float32))
         return msgspec.structs.replace(probe, parts=(msgspec.structs.replace(part, vector=vector),))
 
     gallery.add_probes({f"speaker {i}": {"made up": made_up(heard[i % 50])} for i in range(100_000)})

@@ -1,7 +1,12 @@
+from .audio.file import AudioBytes as AudioBytes
+from .audio.file import AudioFile as AudioFile
+from .audio.signal import Samples as Samples
+from .audio.simulation.source import Simulated as Simulated
 from .corpus.ctm import with_ctm as with_ctm
 from .corpus.ctm import write_ctm as write_ctm
 from .corpus.read import read_corpus as read_corpus
 from .corpus.scores import write_scores as write_scores
+from .corpus.simulated import simulated as simulated
 from .corpus.trials import read_trials as read_trials
 from .corpus.vectors import read_vectors as read_vectors
 from .corpus.vectors import with_vectors as with_vectors
@@ -22,6 +27,7 @@ from .model.training import calibrate_model as calibrate_model
 from .model.training import train_model as train_model
 from .report.case_page import Propositions as Propositions
 from .report.case_page import write_case_report as write_case_report
+from .report.evaluation_page import write_report as write_report
 from .report.study import run_study as run_study
 from .runtime.cache import the_cache as the_cache
 from .runtime.cluster import cluster as cluster

@@ -10,7 +10,7 @@ from audio.encoding import encode
 
 from crossvoice.audio.file import AudioBytes, AudioFile
 from crossvoice.errors import AudioError
-from crossvoice.verification.clips import several, source_of
+from crossvoice.verification.clips import clip_list, source_of
 
 HOLDERS = {
     "bytes": bytes,
@@ -25,7 +25,7 @@ HOLDERS = {
 @pytest.mark.parametrize(("container", "codec"), [("WAV", "GSM610"), ("OGG", "OPUS"), ("mp4", "aac")])
 def test_the_same_samples_and_fingerprint(tmp_path, talker, holder, container, codec):
     file = AudioFile(encode(tmp_path / "a", talker(0, 1, 8000), 8000, container, codec))
-    (source,) = map(source_of, several(holder(file.path.read_bytes())))
+    (source,) = map(source_of, clip_list(holder(file.path.read_bytes())))
     np.testing.assert_array_equal(source.read().samples, file.read().samples)
     assert source.fingerprint() == file.fingerprint()
 

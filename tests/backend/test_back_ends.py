@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.linalg import block_diag
@@ -7,8 +9,8 @@ from scipy.stats import multivariate_normal
 from crossvoice.backend import cosine
 from crossvoice.backend.plda import Plda
 from crossvoice.backend.plda_training import Regularisation, choose_regularisation, fit_plda, measure_moments
-from crossvoice.backend.vectors import LabelledVectors, VectorProbe, unit
-from crossvoice.conditions.discriminant import train_tempered_discriminant
+from crossvoice.backend.vectors import LabelledVectors, VectorProbe, length_normalise
+from crossvoice.conditions.detector import train_detector
 from crossvoice.metrics.error_rates import eer
 
 SIZE = 12
@@ -21,7 +23,7 @@ def voices(speakers, seed, conditions=2, takes=2):
     shifts = world.normal(size=(conditions, SIZE))
     speaker, condition, _ = np.indices((speakers, conditions, takes)).reshape(3, -1)
     turned = np.einsum("nij,nj->ni", turns[condition], rng.normal(size=(speakers, SIZE))[speaker])
-    vectors = unit(turned + shifts[condition] + 0.35 * rng.normal(size=turned.shape)).astype(np.float32)
+    vectors = length_normalise(turned + shifts[condition] + 0.35 * rng.normal(size=turned.shape)).astype(np.float32)
     return LabelledVectors(vectors, speaker, condition, conditions, 0 * speaker)
 
 
@@ -47,12 +49,14 @@ def test_plda_is_the_ratio_of_gaussian_densities_averaged_over_conditions():
     projections = np.linalg.solve(residuals, loadings)
     plda = Plda(means, projections, loadings.transpose(0, 2, 1) @ projections, {})
     posteriors = np.array([[0.7, 0.3, 0], [0, 0, 1], [0.2, 0.5, 0.3], [0, 1, 0]], np.float32)
-    first, second, unsure, sure = (VectorProbe(unit(rng.normal(size=4)), each, 5.0) for each in posteriors)
+    first, second, unsure, sure = (VectorProbe(length_normalise(rng.normal(size=4)), each, 5.0) for each in posteriors)
 
     def log_density(*heard):
         stacked = np.vstack([loadings[k] for _, k in heard])
         covariance = stacked @ stacked.T + block_diag(*(residuals[k] for _, k in heard))
-        return multivariate_normal.logpdf(np.concatenate([unit(p.vector - means[k]) for p, k in heard]), cov=covariance)
+        return multivariate_normal.logpdf(
+            np.concatenate([length_normalise(p.vector - means[k]) for p, k in heard]), cov=covariance
+        )
 
     def expected(others, test):
         cases = [([(first, a), *others], (test, b)) for a in range(3) for b in range(3)]
@@ -106,7 +110,6 @@ def test_a_detector_with_little_data_is_as_sure_as_it_is_right():
     rng = np.random.default_rng(0)
     labels = np.arange(5200) % 2
     points = rng.normal(size=(5200, 100)) + 0.2 * labels[:, None]
-    posteriors = train_tempered_discriminant(points[:200], labels[:200], 2, np.arange(200) // 2).posteriors(
-        points[200:]
-    )
+    data = SimpleNamespace(labels=labels[:200], conditions=("a", "b"))
+    posteriors = train_detector(data, points[:200], np.arange(200) // 2).posteriors(points[200:])
     assert posteriors.max(axis=1).mean() == pytest.approx(np.mean(posteriors.argmax(axis=1) == labels[200:]), abs=0.1)

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from crossvoice.backend.score_normalisation import METHODS, Evidence, normalise
+from crossvoice.backend.score_normalisation import METHODS, ImpostorScores, normalise
 
 NEAREST = 4
 rng = np.random.default_rng(0)
 SCORES = rng.normal(size=(5, 6))
-EVIDENCE = Evidence(
+EVIDENCE = ImpostorScores(
     against_probes=rng.normal(size=(5, 14)),
     against_voiceprints=rng.normal(size=(14, 6)),
     between_impostors=rng.normal(size=(14, 14)),

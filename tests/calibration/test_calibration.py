@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 
-from crossvoice.calibration.calibrator import validate
+from crossvoice.calibration.calibrator import train_calibrator
 from crossvoice.calibration.fitting import LabelledTrials, _problem, fit_calibration
-from crossvoice.calibration.transform import Bounds, Sides
+from crossvoice.calibration.transform import Bounds, SideInformation
 from crossvoice.metrics.error_rates import cllr
 
 
@@ -24,12 +24,12 @@ def planted(count, seed=0, systems=1, speakers=200):
     pairs = np.stack(
         [enrolled, np.where(is_target, enrolled, (enrolled + rng.integers(1, speakers, count)) % speakers)], axis=1
     )
-    sides = Sides(np.eye(2)[a], seconds[0]), Sides(np.eye(2)[b], seconds[1])
+    sides = SideInformation(np.eye(2)[a], seconds[0]), SideInformation(np.eye(2)[b], seconds[1])
     return LabelledTrials(evidence * (1 + b) + 5 * a - 3 * b, *sides, is_target, pairs, 2 * pairs + [0, 1]), llrs
 
 
 def validated(trials):
-    return validate(trials, np.zeros(len(trials.is_target), int), across_sessions=True)
+    return train_calibrator(trials, np.zeros(len(trials.is_target), int), across_sessions=True)
 
 
 @pytest.mark.parametrize("systems", [1, 2])
@@ -50,8 +50,8 @@ def test_the_gradient_matches_finite_differences():
 def test_a_matrix_of_llrs_follows_the_formula():
     trials, _ = planted(2000)
     calibration, rng = fit_calibration(trials), np.random.default_rng(0)
-    enrolments = Sides(rng.dirichlet([1, 1], 3), np.array([2.0, 9.0, 500.0]))
-    tests, scores = Sides(rng.dirichlet([1, 1], 4), rng.uniform(2, 20, 4)), rng.normal(size=(3, 4))
+    enrolments = SideInformation(rng.dirichlet([1, 1], 3), np.array([2.0, 9.0, 500.0]))
+    tests, scores = SideInformation(rng.dirichlet([1, 1], 4), rng.uniform(2, 20, 4)), rng.normal(size=(3, 4))
     for (e, t), llr in np.ndenumerate(calibration.llrs([scores], enrolments, tests)):
         short = np.minimum([enrolments.seconds[e], tests.seconds[t]], calibration.longest) ** -0.5
         cells = calibration.slopes[0] * scores[e, t] + calibration.offsets
@@ -69,19 +69,19 @@ def test_bounds_hold_and_keep_the_order(targets, nontargets):
 
 
 def test_a_threshold_gives_its_false_accept_rate_on_new_trials():
-    validation = validated(planted(30_000)[0])
+    calibrator = validated(planted(30_000)[0])
     unseen, _ = planted(200_000, seed=1)
-    llrs = validation.bounds.apply(unseen.llrs(validation.calibration))
+    llrs = calibrator.bounds.apply(unseen.llrs(calibrator.calibration))
     crossed = ~unseen.is_target & (unseen.enrolments.conditions[:, 0] == 1) & (unseen.tests.conditions[:, 1] == 1)
-    trials, own_pair = validation.like(0, 1, seconds=20)
+    trials, own_pair = calibrator.similar_trials(0, 1, seconds=20)
     assert own_pair
-    assert np.mean(llrs[crossed] >= validation.threshold(0.01, trials)) == pytest.approx(0.01, rel=0.4)
-    assert np.mean(llrs[crossed] >= validation.threshold(1e-4, trials)) <= 1e-4
-    assert validation.threshold(0.5, trials) == 0
+    assert np.mean(llrs[crossed] >= calibrator.threshold(0.01, trials)) == pytest.approx(0.01, rel=0.4)
+    assert np.mean(llrs[crossed] >= calibrator.threshold(1e-4, trials)) <= 1e-4
+    assert calibrator.threshold(0.5, trials) == 0
 
 
 def test_fewer_speakers_give_wider_errors_and_one_gives_no_calibration():
-    one = Sides(np.eye(2)[:1], np.array([10.0]))
+    one = SideInformation(np.eye(2)[:1], np.array([10.0]))
     errors = [
         validated(planted(count, speakers=count // 50)[0]).standard_error([np.array([[2.5]])], one, one)
         for count in (500, 20_000)

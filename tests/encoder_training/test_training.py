@@ -17,7 +17,7 @@ from crossvoice import (
     train_model,
 )
 from crossvoice.audio.signal import Audio
-from crossvoice.backend.vectors import unit
+from crossvoice.backend.vectors import length_normalise
 from crossvoice.formats.recipe import _built_in_encoder
 from crossvoice.frontend.encoder import open_encoder
 from training.__main__ import train
@@ -89,7 +89,10 @@ def batches_of(speech, settings):
 def test_a_run_learns_to_tell_new_voices_apart_and_writes_an_encoder_that_crossvoice_takes(run, folder):
     strangers = read_corpus(write_corpus(folder / "new.csv", range(100, 116), range(3), ["mic"], seconds=2))
     embedded = embed_corpus(strangers, embedder_of(encoder=str(run / "encoder.onnx")))
-    vectors, speakers = unit(np.array([each.source.vector for each in embedded])), np.repeat(np.arange(16), 3)
+    vectors, speakers = (
+        length_normalise(np.array([each.source.vector for each in embedded])),
+        np.repeat(np.arange(16), 3),
+    )
     pairs = np.triu_indices(len(speakers), 1)
     assert error_rates((vectors @ vectors.T)[pairs], (speakers[:, None] == speakers)[pairs]).eer < 0.15
 
@@ -156,7 +159,10 @@ def test_strangers_share_a_scene_and_each_voice_comes_again_in_another(speech, m
 def test_the_losses_follow_their_definitions():
     rng = np.random.default_rng(0)
     vectors, voices = rng.standard_normal((8, 5)), np.array([0, 1, 1, 2] * 2)
-    centres, cosines = unit(rng.standard_normal((3, 5))), unit(vectors) @ unit(vectors).T
+    centres, cosines = (
+        length_normalise(rng.standard_normal((3, 5))),
+        length_normalise(vectors) @ length_normalise(vectors).T,
+    )
     embeddings, labels = torch.tensor(vectors, dtype=torch.float32), torch.tensor(voices)
 
     def surprise(own, others):
@@ -164,7 +170,10 @@ def test_the_losses_follow_their_definitions():
 
     softmax = VoiceCentres(3, 5, scale=10)
     softmax.centres.data = torch.tensor(centres, dtype=torch.float32)
-    naming = [surprise(row[k], np.delete(row, k)) for row, k in zip(unit(vectors) @ centres.T, voices, strict=True)]
+    naming = [
+        surprise(row[k], np.delete(row, k))
+        for row, k in zip(length_normalise(vectors) @ centres.T, voices, strict=True)
+    ]
     assert softmax(embeddings, labels, 0.2).item() == pytest.approx(np.mean(naming), rel=1e-4)
     pairing = [surprise(cosines[i, (i + 4) % 8], cosines[i, voices != voices[i]]) for i in range(8)]
     assert pairing_loss(embeddings, labels, 10, 0.2).item() == pytest.approx(np.mean(pairing), rel=1e-4)

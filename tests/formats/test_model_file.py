@@ -9,7 +9,7 @@ from msgspec.structs import replace
 import crossvoice
 from crossvoice.formats import migrations
 from crossvoice.formats.model import model_from_bytes, model_to_bytes
-from crossvoice.model.normalised_system import Recogniser
+from crossvoice.model.normalised_system import NormalisedSystem
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
 
@@ -23,7 +23,7 @@ def test_a_migrated_model_keeps_its_id_and_every_tensor_and_names_them_by_place(
     crossvoice.save_model(model, tmp_path / "anew")
     old, new = (safetensors.numpy.load_file(path) for path in (STORED / "fusion.safetensors", tmp_path / "anew"))
     assert sorted(each.tobytes() for each in old.values()) == sorted(each.tobytes() for each in new.values())
-    np.testing.assert_array_equal(new["validation.replicates.1.slopes"], model.calibrated.replicates[1].slopes)
+    np.testing.assert_array_equal(new["calibrator.replicates.1.slopes"], model.required_calibrator.replicates[1].slopes)
     headers = []
     for path in (STORED / "fusion.safetensors", tmp_path / "anew"):
         with safetensors.safe_open(path, "numpy") as file:
@@ -35,7 +35,7 @@ def test_a_migrated_model_keeps_its_id_and_every_tensor_and_names_them_by_place(
 
 
 def test_a_whole_model_with_an_unknown_system_is_called_newer_and_not_damaged(model):
-    newer = replace(model, recognisers=(Recogniser({"kind": "transformer"}, None),))
+    newer = replace(model, systems=(NormalisedSystem({"kind": "transformer"}, None),))
     with pytest.raises(crossvoice.CrossvoiceError, match=r"from a newer crossvoice .*'transformer'.* Upgrade"):
         model_from_bytes(model_to_bytes(newer), "model")
 

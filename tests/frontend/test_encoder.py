@@ -13,7 +13,7 @@ from crossvoice.formats.recipe import make_recipe
 from crossvoice.frontend.encoder import open_encoder
 from crossvoice.runtime.extras import require
 from crossvoice.runtime.networks import open_network
-from crossvoice.systems.embedding.embedders import WindowMean
+from crossvoice.systems.embedding.embedders import MeanPooling
 
 SPEECH = Audio(speak(0, 0, seconds=7), RATE)
 
@@ -72,7 +72,7 @@ def test_an_encoder_that_may_be_for_8_khz_is_run_only_at_a_stated_rate(tmp_path,
     expected = kaldi_filter_bank(SPEECH.resampled(8000), "hamming", 32768, bands)
     for encoder in (opened(bare, sample_rate=8000), opened(marked)):
         np.testing.assert_allclose(encoder.filter_bank(SPEECH), expected, atol=0.02)
-    assert len({WindowMean(opened(bare, sample_rate=rate)).origin for rate in (8000, 16000)}) == 2
+    assert len({MeanPooling(opened(bare, sample_rate=rate)).origin for rate in (8000, 16000)}) == 2
 
 
 def test_the_short_last_window_of_a_pooling_is_averaged_over_its_own_frames():

@@ -8,7 +8,7 @@ from crossvoice.frontend.cepstra import FilterBank
 from crossvoice.frontend.normalisation import standardise
 from crossvoice.frontend.plp import plp, predictor_cepstra
 from crossvoice.frontend.vtln import train_vtln
-from crossvoice.vad.speech import find_speech
+from crossvoice.vad.speech import detect_speech
 
 BANK = FilterBank(rate=8000, low_hz=125, high_hz=3800)
 
@@ -16,7 +16,7 @@ BANK = FilterBank(rate=8000, low_hz=125, high_hz=3800)
 def energies(take, scale=1.0):
     """One voice with all its frequencies multiplied by `scale`."""
     samples = Audio(speak(3, take), RATE * scale).resampled(RATE).samples
-    return BANK.extract(find_speech(Audio(samples, RATE), "voice").audio)
+    return BANK.extract(detect_speech(Audio(samples, RATE), "voice").audio)
 
 
 def test_the_recursions_give_the_cepstrum_of_the_all_pole_spectrum():

@@ -12,7 +12,7 @@ from crossvoice.gmm.mixture import Mixture
 from crossvoice.gmm.regression import Regression
 from crossvoice.gmm.semitied import discriminant_transform
 from crossvoice.gmm.states import Aligned, StateModel, train_state_model
-from crossvoice.gmm.subspace import Centred
+from crossvoice.gmm.subspace import BaumWelchStatistics
 
 STATES, SIZE = 24, 3
 IDENTITY = np.eye(SIZE, SIZE + 1)
@@ -121,7 +121,7 @@ def test_eigenchannels_recover_the_sessions_subspace_and_not_the_speakers(frames
 
     def recordings(voice):
         offsets = (ubm.deviations * (voices @ voice + sessions @ rng.normal(size=2)) for _ in range(3))
-        return [Centred.of(ubm, naive.draw(ubm, frames, rng, each)) for each in offsets]
+        return [BaumWelchStatistics.of(ubm, naive.draw(ubm, frames, rng, each)) for each in offsets]
 
     speakers = [recordings(rng.normal(size=3)) for _ in range(300)]
     found = train_eigenchannels(speakers, 2, seed=0)

@@ -2,7 +2,7 @@ import naive_gmm as naive
 import numpy as np
 from scipy.linalg import subspace_angles
 
-from crossvoice.gmm.subspace import Centred, Subspace, _Expectations, _maximise, train_subspace
+from crossvoice.gmm.subspace import BaumWelchStatistics, Subspace, _Expectations, _maximise, train_subspace
 
 
 def planted(count, rng):
@@ -19,12 +19,14 @@ def test_an_ivector_is_the_posterior_mean_of_the_textbook():
     precision, counts = np.diag(1 / ubm.variances.ravel()), np.diag(np.repeat(shares.sum(axis=0), 5))
     centred = (shares.T @ frames - shares.sum(axis=0)[:, None] * ubm.means).ravel()
     expected = np.linalg.solve(np.eye(3) + t.T @ precision @ counts @ t, t.T @ precision @ centred)
-    np.testing.assert_allclose(Subspace(loadings).factors([Centred.of(ubm, frames)])[0], expected, atol=2e-3)
+    np.testing.assert_allclose(
+        Subspace(loadings).factors([BaumWelchStatistics.of(ubm, frames)])[0], expected, atol=2e-3
+    )
 
 
 def test_training_recovers_a_planted_subspace_and_its_scale():
     ubm, loadings, frames = planted(400, np.random.default_rng(0))
-    statistics = [Centred.of(ubm, each) for each in frames]
+    statistics = [BaumWelchStatistics.of(ubm, each) for each in frames]
     found = train_subspace(statistics, rank=3, iterations=4, seed=0).loadings.reshape(40, 3).astype(float)
     assert np.degrees(subspace_angles(found, loadings.reshape(40, 3))).max() < 5
     np.testing.assert_allclose(np.linalg.svdvals(found), np.linalg.svdvals(loadings.reshape(40, 3)), rtol=0.12)
@@ -32,7 +34,9 @@ def test_training_recovers_a_planted_subspace_and_its_scale():
 
 def test_a_rank_past_the_truth_still_holds_the_truth():
     ubm, loadings, frames = planted(300, np.random.default_rng(1))
-    found = train_subspace([Centred.of(ubm, each) for each in frames], rank=33, iterations=3, seed=0).loadings
+    found = train_subspace(
+        [BaumWelchStatistics.of(ubm, each) for each in frames], rank=33, iterations=3, seed=0
+    ).loadings
     leading = np.linalg.svd(found.reshape(40, 33).astype(float))[0][:, :3]
     assert np.degrees(subspace_angles(leading, loadings.reshape(40, 3))).max() < 6
 

@@ -8,7 +8,7 @@ from crossvoice.errors import CrossvoiceError
 from crossvoice.metrics.analysis import KeyedScores, analyse
 from crossvoice.metrics.bootstrap import draw_speakers, resampled_eers
 from crossvoice.metrics.error_rates import cllr, eer, error_rates, roc
-from crossvoice.metrics.trial_key import Design, design_of
+from crossvoice.metrics.trial_key import TrialKey, trial_key_of
 
 KEY = np.arange(40) % 4 == 0
 SCORES = np.random.default_rng(0).normal(size=40) + KEY
@@ -19,8 +19,8 @@ USES = {
     "cllr": lambda key: cllr(SCORES, key),
     "roc": lambda key: roc(SCORES, key).miss_rates,
     "resampled_eers": lambda key: resampled_eers(SCORES, key, np.stack([ROWS % 5] * 2), draw_speakers(5, 3, 0)),
-    "Design": lambda key: analyse({"a": KeyedScores(SCORES, Design.of_key(key))}).systems[0].pooled.rates,
-    "Trials": lambda key: design_of(Trials(IDS, IDS, ROWS, ROWS, key)).speakers,
+    "TrialKey": lambda key: analyse({"a": KeyedScores(SCORES, TrialKey.of_key(key))}).systems[0].pooled.rates,
+    "Trials": lambda key: trial_key_of(Trials(IDS, IDS, ROWS, ROWS, key)).speakers,
 }
 
 

@@ -13,13 +13,13 @@ from crossvoice.metrics.significance import ResampledEer, eer_interval, holm, re
 SIMULATION = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "bootstrap_coverage.py")
 
 
-def design(speakers, conditions=1):
-    return SIMULATION["simulated_design"](SIMULATION["Scenario"](speakers, 0.1, conditions))
+def trial_key(speakers, conditions=1):
+    return SIMULATION["simulated_trial_key"](SIMULATION["Scenario"](speakers, 0.1, conditions))
 
 
 @pytest.mark.parametrize(("speakers", "decimals"), [(3, 6), (8, 6), (8, 0)])
 def test_a_draw_is_the_trial_list_with_its_speakers_repeated(speakers, decimals):
-    trials = design(speakers)
+    trials = trial_key(speakers)
     scores = (np.random.default_rng(0).normal(size=len(trials.is_target)) + trials.is_target).round(decimals)
     draws = draw_speakers(speakers, 60, seed=0)
     expected = []
@@ -53,7 +53,7 @@ def test_holm_steps_down():
 
 
 def test_a_perfect_baseline_is_beaten_by_chance_but_not_by_one_speaker():
-    trials = design(30)
+    trials = trial_key(30)
     perfect = trials.is_target.astype(float)
     systems = {
         "perfect": perfect,
@@ -68,7 +68,7 @@ def test_a_perfect_baseline_is_beaten_by_chance_but_not_by_one_speaker():
 
 
 def test_cells_are_corrected_for_their_number():
-    trials, rng = design(12, conditions=2), np.random.default_rng(0)
+    trials, rng = trial_key(12, conditions=2), np.random.default_rng(0)
     systems = {
         name: KeyedScores(rng.normal(size=len(trials.is_target)) + shift * trials.is_target, trials)
         for name, shift in [("weak", 1), ("strong", 4)]
@@ -80,7 +80,7 @@ def test_cells_are_corrected_for_their_number():
 
 
 def test_four_speakers_give_a_difference_but_no_verdict():
-    trials = design(4)
+    trials = trial_key(4)
     systems = {"a": KeyedScores(1.0 * trials.is_target, trials), "b": KeyedScores(-1.0 * trials.is_target, trials)}
     result = analyse(systems).systems[1].pooled
     assert (result.change.absolute, result.change.verdict, result.eer_interval) == (0.5, None, None)

@@ -48,7 +48,7 @@ def test_a_corpus_that_repeats_one_clip_of_each_speaker_gives_finite_scores(syst
     few = keeping(corpus, lambda number, each: number < 8 and each.id.endswith("-0-mic"))
     copies = tuple(replace(unlabelled(each), id=f"{each.id}-{copy}") for each in few for copy in range(3))
     model = train(system, Corpus("copies", copies))
-    assert np.isfinite(score(model, raw=model.validation is None)).all()
+    assert np.isfinite(score(model, raw=model.calibrator is None)).all()
 
 
 def test_too_few_impostors_are_refused_with_the_number_needed(corpus, train):
@@ -60,7 +60,7 @@ def test_too_few_impostors_are_refused_with_the_number_needed(corpus, train):
 @pytest.mark.parametrize("speakers", [4, 5, 7])
 def test_a_handful_of_speakers_never_breaks_training(system, speakers, corpus, train, score):
     model = train(system, keeping(corpus, lambda number, _: number < speakers))
-    assert np.isfinite(score(model, raw=model.validation is None)).all()
+    assert np.isfinite(score(model, raw=model.calibrator is None)).all()
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
@@ -113,7 +113,7 @@ def test_calibrating_keeps_the_voiceprints_and_gives_useful_llrs_for_other_speak
     mine = crossvoice.read_corpus(write_corpus(tmp_path / "mine.csv", range(200, 212), range(2)))
     calibrated = crossvoice.calibrate_model(plain, mine)
     assert calibrated.id == plain.id
-    assert calibrated.validation.speakers == 12
+    assert calibrated.calibrator.speakers == 12
     raw, llrs = score(plain, raw=True), score(calibrated)
     assert cllr(llrs, trials.is_target) < 0.3 < cllr(raw, trials.is_target)
     assert eer(llrs, trials.is_target) <= eer(raw, trials.is_target) + 0.02

@@ -21,7 +21,7 @@ def source(protocol, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("use_cache", [True, False])
 def test_fused_front_ends_share_one_decoding_and_one_speech_detection(use_cache, source, tmp_path, monkeypatch):
-    monkeypatch.setattr(extraction, "find_speech", vad := Mock(wraps=extraction.find_speech))
+    monkeypatch.setattr(extraction, "detect_speech", vad := Mock(wraps=extraction.detect_speech))
     utterance = extraction.extract(source, FRONT_ENDS, use_cache=use_cache)
     assert (source.read.call_count, vad.call_count) == (1, 1)
     assert any(tmp_path.iterdir()) == use_cache

@@ -10,7 +10,7 @@ from crossvoice.corpus.recording import Corpus
 from crossvoice.demo.story import CLIPS
 from crossvoice.metrics.error_rates import cllr, eer
 from crossvoice.runtime.cache import the_cache
-from crossvoice.systems.svm.ngrams import train_phrases
+from crossvoice.systems.svm.ngrams import train_ngram_extractor
 
 VOCABULARY = [a + b for a in "bdfgklmnprst" for b in ("a", "e", "i", "o", "u")]
 
@@ -61,7 +61,7 @@ def test_ngrams_claim_almost_nothing_of_speakers_without_habits(ngram_llrs, tria
 
 def test_ngrams_are_the_commonest_that_speakers_share_as_shares_of_their_length():
     texts = [("ana", "you know you know what secret"), ("ben", "you know what i know")]
-    phrases = train_phrases([(speaker, text.split()) for speaker, text in texts], order=3, most=4)
+    phrases = train_ngram_extractor([(speaker, text.split()) for speaker, text in texts], order=3, most=4)
     assert phrases.vocabulary == ("know", "know what", "you", "you know")
     found = phrases.frequencies(["you", "know", "you", "do", "not"]).matrix.toarray()
     np.testing.assert_allclose(found, [[1 / 5, 0, 2 / 5, 1 / 4]])
@@ -71,7 +71,7 @@ def test_the_papers_sizes_are_the_defaults_and_come_down_with_a_note(protocol, c
     corpus = crossvoice.read_corpus(protocol.train)
     few = Corpus("few", tuple(each for each in corpus if int(each.speaker[1:]) < 5))
     recipe = crossvoice.make_recipe("sri-gmm+constrained-gmm+mllr-svm", {"calibrate": False, "seed": 77})
-    facts = [each.system.facts() for each in crossvoice.train_model(few, recipe).recognisers]
+    facts = [each.system.facts() for each in crossvoice.train_model(few, recipe).systems]
     for asked in ("2048 Gaussians", "512 Gaussians", "1024 Gaussians", "40 eigenchannels", "32 nuisance", "both sexes"):
         assert asked in caplog.text
     assert len(facts[1]["gaussians"]) == 5
@@ -109,6 +109,6 @@ def test_plain_fusion_has_one_weight_for_each_system_and_keeps_it_when_calibrate
     plain = train("ubm-sms+ivector", fusion="plain")
     again = crossvoice.calibrate_model(plain, crossvoice.read_corpus(protocol.test))
     weights = [
-        len(np.unique(each.validation.calibration.slopes)) for each in (plain, again, trained("ubm-sms+ivector"))
+        len(np.unique(each.calibrator.calibration.slopes)) for each in (plain, again, trained("ubm-sms+ivector"))
     ]
     assert weights == [2, 2, 8]

@@ -87,7 +87,7 @@ def test_real_enrolment_in_the_tests_condition_is_used_in_place_of_synthesis(pro
 def test_a_cohort_corpus_of_its_own_is_the_one_used(protocol, train):
     corpus = crossvoice.read_corpus(protocol.train)
     cohort = Corpus("cohort", tuple(each for each in corpus if each.speaker in ("s1", "s2", "s3")))
-    assert train("cohort-sms", cohort=cohort, calibrate=False).recognisers[0].trained.cohort.speakers == (
+    assert train("cohort-sms", cohort=cohort, calibrate=False).systems[0].trained.cohort.speakers == (
         "s1",
         "s2",
         "s3",
@@ -117,15 +117,15 @@ def test_on_one_condition_plda_is_kept_only_if_it_clearly_beats_the_cosine(nuisa
     corpus = Corpus("made", tuple(Recording(str(i), NoAudio(str(i)), f"s{i // 4}") for i in range(240)))
     stored = crossvoice.with_vectors(corpus, {str(i): vector for i, vector in enumerate(vectors)})
     model = crossvoice.train_model(stored, crossvoice.make_recipe("neural"))
-    assert type(model.recognisers[0].trained.back_end).__name__ == kept
-    assert model.validation.rates().cllr < 0.4
+    assert type(model.systems[0].trained.back_end).__name__ == kept
+    assert model.calibrator.rates().cllr < 0.4
 
 
 def test_a_corpus_past_what_is_held_in_memory_is_still_learned_from_whole(train, score, trials, monkeypatch, caplog):
     monkeypatch.setattr(ivector, "_HELD_RECORDINGS", 96)
     monkeypatch.setattr(gmm_ubm, "_MOST_COHORT_MODELS", 20)
     assert eer(score(train("ivector", calibrate=False), raw=True), trials.is_target) < 0.25
-    assert len(train("cohort-sms", calibrate=False).recognisers[0].trained.cohort.speakers) == 10
+    assert len(train("cohort-sms", calibrate=False).systems[0].trained.cohort.speakers) == 10
     assert "10 of the 24 speakers" in caplog.text
 
 

@@ -49,7 +49,7 @@ def job(request, protocol, tmp_path):
             (*train, tmp_path / "recipe4"),
             (*train, tmp_path / "recipe8"),
             "out/model",
-            lambda path: crossvoice.load_model(path).recognisers[0].trained.ubms.root.means,
+            lambda path: crossvoice.load_model(path).systems[0].trained.ubms.root.means,
         ),
         "score": ((*score, "--raw"), score, "out/s", scores_in),
         "study": (

@@ -1,7 +1,7 @@
 import numpy as np
 
 from crossvoice.metrics.analysis import KeyedScores, analyse
-from crossvoice.metrics.trial_key import Design, SideLabels
+from crossvoice.metrics.trial_key import ConditionLabels, TrialKey
 from crossvoice.report.findings import findings
 from crossvoice.report.matrices import change_matrix, confusion_matrix, eer_matrix, header_groups
 from crossvoice.report.summary import summary_columns
@@ -11,15 +11,15 @@ A, B = ("a",), ("b",)
 
 def two_systems(copies=30):
     """a → a is perfect; a → b is chance in the baseline alone; b → a has no targets; b → b has no trials."""
-    design = Design(
+    trial_key = TrialKey(
         np.array([True, False, True, False, False]),
         None,
-        SideLabels((A, B), np.array([0, 0, 0, 0, 1])),
-        SideLabels((A, B), np.array([0, 0, 1, 1, 0])),
+        ConditionLabels((A, B), np.array([0, 0, 0, 0, 1])),
+        ConditionLabels((A, B), np.array([0, 0, 1, 1, 0])),
     )
     scores = {"old": [9.0, -9, 0, 0, -9], "new": [9.0, -9, 9, -9, -9]}
     rows = np.tile(np.arange(5), copies)
-    return analyse({name: KeyedScores(np.array(one), design).select(rows) for name, one in scores.items()})
+    return analyse({name: KeyedScores(np.array(one), trial_key).select(rows) for name, one in scores.items()})
 
 
 def texts(matrix):

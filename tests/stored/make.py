@@ -62,9 +62,9 @@ def embedded(corpus, encoder):
 
 def without_folder(model):
     """A model names its encoder by an absolute path."""
-    (recogniser,) = model.recognisers
+    (normalised,) = model.systems
     embedder = replace(model.embedder, front_end=replace(model.embedder.front_end, location="encoder.onnx"))
-    return replace(model, recognisers=(replace(recogniser, trained=replace(recogniser.trained, embedder=embedder)),))
+    return replace(model, systems=(replace(normalised, trained=replace(normalised.trained, embedder=embedder)),))
 
 
 def write_models(train):

@@ -10,10 +10,10 @@ from stored.make_spoken import probes_of
 
 import crossvoice
 from crossvoice.formats.gallery import transaction
-from crossvoice.formats.names import to_plain
 
 FOLDERS = sorted(Path(__file__).parent.glob("format-*"))
 ROUNDING = 0.01  # of an LLR, between processors
+RENAMED = {".recognisers": ".systems", ".validation": ".calibrator", ".detector.discriminant": ".detector"}
 
 
 @pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
@@ -44,9 +44,15 @@ def test_no_stored_field_of_a_model_is_dropped(answers, name):
             return {field for key, each in value.items() for field in fields(each, f"{above}.{key}")} | {above}
         return {above}
 
-    with safe_open(f"{name}.safetensors", "numpy") as file:
-        stored = json.loads(file.metadata()["crossvoice"])["model"]
-    assert fields(stored) <= fields(to_plain(crossvoice.load_model(f"{name}.safetensors")))
+    def fields_in(path):
+        with safe_open(path, "numpy") as file:
+            return fields(json.loads(file.metadata()["crossvoice"])["model"])
+
+    crossvoice.save_model(crossvoice.load_model(f"{name}.safetensors"), "anew.safetensors")
+    stored = fields_in(f"{name}.safetensors")
+    for old, new in RENAMED.items():
+        stored = {field.replace(old, new) for field in stored}
+    assert stored <= fields_in("anew.safetensors")
 
 
 def test_a_gallery_lists_verifies_and_identifies_unchanged(answers):

@@ -7,7 +7,7 @@ from crossvoice.audio.signal import Samples
 from crossvoice.corpus.recording import Corpus, NoAudio, Recording
 from crossvoice.errors import CrossvoiceError
 from crossvoice.study.corpora import Opening, some_speakers, split_speakers, whole_takes
-from crossvoice.study.settings import TrialRules
+from crossvoice.study.settings import TrialSettings
 from crossvoice.study.trials import make_trials
 
 
@@ -28,17 +28,17 @@ def counts(trials):
 
 
 def test_the_papers_design_gives_its_trial_counts():
-    assert counts(make_trials(frtiv(), TrialRules())) == (107_520, 6_840)
+    assert counts(make_trials(frtiv(), TrialSettings())) == (107_520, 6_840)
 
 
 def test_rules_change_the_counts_also_beyond_one_block_of_rows():
-    trials = make_trials(frtiv(70), TrialRules(same=(), across_sessions=True))
+    trials = make_trials(frtiv(70), TrialSettings(same=(), across_sessions=True))
     assert counts(trials) == (70 * 16 * 69 * 16, 70 * (16 * 8 - 8))
 
 
 def test_a_take_never_meets_itself_but_two_speakers_may_number_theirs_alike():
     corpus = corpus_of([("a", {"take": "1"}), ("a", {"take": "1"}), ("a", {"take": "2"}), ("b", {"take": "1"})])
-    trials = make_trials(corpus, TrialRules())
+    trials = make_trials(corpus, TrialSettings())
     targets = set(zip(trials.enroll[trials.is_target], trials.test[trials.is_target], strict=True))
     assert targets == {(0, 2), (1, 2), (2, 0), (2, 1)}
     assert counts(trials) == (6, 4)
@@ -56,7 +56,7 @@ def test_a_take_never_meets_itself_but_two_speakers_may_number_theirs_alike():
 )
 def test_labels_that_make_no_sound_list_are_refused(rows, message):
     with pytest.raises(CrossvoiceError, match=message):
-        make_trials(corpus_of(rows), TrialRules())
+        make_trials(corpus_of(rows), TrialSettings())
 
 
 def test_draws_of_speakers_are_seeded_disjoint_and_nested():

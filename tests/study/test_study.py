@@ -26,7 +26,7 @@ from crossvoice.report.page import page_files
 from crossvoice.report.study import run_study
 from crossvoice.report.study_page import STUDY_FIGURES
 from crossvoice.report.study_tables import possible_tables
-from crossvoice.study.experiment import conduct
+from crossvoice.study.experiment import run_experiment
 from crossvoice.study.settings import read_study
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -60,7 +60,7 @@ def written(folder, text):
 
 
 def conducted(folder, text, data):
-    return conduct(read_study(written(folder, text)), str(data), str(folder / "out"))
+    return run_experiment(read_study(written(folder, text)), str(data), str(folder / "out"))
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +106,7 @@ def test_the_distance_of_ubm_synthesis_is_that_between_two_real_models(wu, proto
     voiceprints, _ = voiceprints_of(model, [[each] for each in read_corpus(protocol.enroll)], "enroll")
     # Equation 1 carries an offset over unchanged, and the rows alternate between the two conditions.
     offsets = [each.parts[0].voiceprint.offsets[0] for each in voiceprints]
-    distances = model.recognisers[0].trained.distances
+    distances = model.systems[0].trained.distances
     expected = [distances(c, [offsets[i]], [offsets[i + 1]]) for i in range(0, 16, 2) for c in (0, 1)]
     *_, row = wu[1]["distances"]
     assert (row["system"], row["models"]) == ("ubm-sms", 16)
@@ -166,7 +166,7 @@ def test_a_folder_of_clean_speech_is_split_simulated_and_calibrated(tmp_path):
         systems=study.systems[:1],
         left_out=(),
     )
-    results = conduct(study, tmp_path / "clean", tmp_path / "out")
+    results = run_experiment(study, tmp_path / "clean", tmp_path / "out")
     rates = results.evaluation.systems[0].pooled.rates
     assert (rates.targets, rates.nontargets) == (5 * 6 * 4, 5 * 6 * 4 * 6)
     assert rates.eer < 0.4 and rates.cllr >= rates.min_cllr
@@ -285,7 +285,7 @@ def test_only_keeps_some_labels_and_a_ctm_stands_in_for_recognition(protocol, tm
     study = LISTED.replace("recipe.ubm.components = 8", 'systems = [{system = "word-ngram"}]')
     (tmp_path / "study.toml").write_text(study.replace('s.txt"', 's.txt", only.condition = "mic", ctm = ["words"]'))
     results = run_study(tmp_path / "study.toml", tmp_path / "out")
-    assert len(results.material.trials) == 128
+    assert len(results.splits.trials) == 128
     (row,) = json.loads((tmp_path / "out/tables/word_errors.json").read_text())
     assert (row["condition"], row["errors"], row["words"]) == ("mic", 2 * len(said), sum(map(len, said.values())))
     assert "word error rate" in (tmp_path / "out/report.html").read_text()

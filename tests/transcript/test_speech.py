@@ -80,7 +80,7 @@ def test_the_text_of_another_recording_is_pointed_out(caplog):
     crossvoice.transcribe_corpus(Corpus("both", (JOHN, wrong)))
     assert "badly in 'wrong'. " in caplog.text
     front_end = crossvoice.make_recipe("mllr-svm").systems["mllr-svm"].front_end(CORPUS)
-    misfit, fit = (extract(clip.source, [front_end], clip.wording)[0].understood for clip in (wrong, JOHN))
+    misfit, fit = (extract(clip.source, [front_end], clip.wording)[0].word_fit for clip in (wrong, JOHN))
     assert misfit < 0.5 < fit == 1
 
 

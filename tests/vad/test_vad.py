@@ -7,7 +7,7 @@ from synthetic import RATE, speak
 
 from crossvoice.audio.signal import Audio
 from crossvoice.errors import AudioError
-from crossvoice.vad.speech import find_speech
+from crossvoice.vad.speech import detect_speech
 
 SPEECH = speak(0, 0, seconds=6)
 TIME = np.arange(5 * RATE) / RATE
@@ -15,7 +15,7 @@ NOISE = np.random.default_rng(0).standard_normal(len(TIME))
 
 
 def found(samples):
-    return find_speech(Audio(samples.astype(np.float32), RATE), "clip.wav")
+    return detect_speech(Audio(samples.astype(np.float32), RATE), "clip.wav")
 
 
 def test_speech_is_found_where_it_is():
@@ -30,7 +30,7 @@ def test_level_changes_nothing():
     loud, quiet = found(SPEECH), found(SPEECH * 10 ** (-30 / 20))
     np.testing.assert_array_equal(loud.spans, quiet.spans)
     np.testing.assert_allclose(loud.audio.samples, quiet.audio.samples, atol=1e-5)
-    np.testing.assert_allclose(loud.profile, quiet.profile, atol=1e-3)
+    np.testing.assert_allclose(loud.spectral_statistics, quiet.spectral_statistics, atol=1e-3)
 
 
 def test_whisper_is_speech():

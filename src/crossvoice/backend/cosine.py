@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from crossvoice.arrays import Floats
-from crossvoice.backend.synthesis import Cohort, Enrolled, synthesise
+from crossvoice.backend.synthesis import Cohort, ConditionModels, synthesise
 from crossvoice.backend.vectors import (
     LabelledVectors,
     VectorProbe,
     class_means,
     direction,
     group_means,
+    length_normalise,
     posterior,
     stacked,
-    unit,
 )
 from crossvoice.runtime.grouping import by_key
 from crossvoice.runtime.records import Record
@@ -28,18 +28,18 @@ class Cosine(Record, frozen=True, tag="cosine", tag_field="kind"):
 
     def enrol(self, groups: Sequence[Sequence[VectorProbe]], speakers: Sequence[str | None]) -> list[Floats]:
         models = synthesise(list(map(self._real_models, groups)), speakers, len(self.means), self.cohort, _distances)
-        return list(unit(np.array(models)))
+        return list(length_normalise(np.array(models)))
 
     def score(self, voiceprints: Sequence[Floats], probes: Sequence[VectorProbe]) -> Floats:
         """The cosine in each condition, averaged by the probability that the test is in it."""
         vectors, posteriors = stacked(probes, len(self.means))
-        tests = unit(vectors[:, None] - self.means) * posteriors[:, :, None]
+        tests = length_normalise(vectors[:, None] - self.means) * posteriors[:, :, None]
         return np.asarray(np.reshape(voiceprints, (len(voiceprints), -1)) @ tests.reshape(len(tests), -1).T)
 
     def facts(self) -> dict[str, object]:
         return {"cohort_speakers": len(self.cohort.speakers)} if self.cohort else {}
 
-    def _real_models(self, probes: Sequence[VectorProbe]) -> Enrolled:
+    def _real_models(self, probes: Sequence[VectorProbe]) -> ConditionModels:
         heard = by_key(probes, lambda probe: int(posterior(probe, len(self.means)).argmax()))
         return {k: (direction(each, self.means[k]), sum(probe.seconds for probe in each)) for k, each in heard.items()}
 
@@ -59,7 +59,7 @@ def with_cohort(data: LabelledVectors, cohort: LabelledVectors, names: Sequence[
         cohort.vectors - means[cohort.conditions], cohort.speakers * conditions + cohort.conditions
     )
     keys = [(names[group // conditions], group % conditions) for group in groups.tolist()]
-    return Cosine(means, Cohort.of(keys, unit(centres), conditions, size))
+    return Cosine(means, Cohort.of(keys, length_normalise(centres), conditions, size))
 
 
 def _distances(_: int, first: Sequence[Floats], second: Sequence[Floats]) -> Floats:

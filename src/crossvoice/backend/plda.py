@@ -17,7 +17,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from crossvoice.arrays import Floats
-from crossvoice.backend.vectors import VectorProbe, direction, posterior, stacked, unit
+from crossvoice.backend.vectors import VectorProbe, direction, length_normalise, posterior, stacked
 from crossvoice.runtime.grouping import by_key
 from crossvoice.runtime.records import Record
 
@@ -46,7 +46,7 @@ class Plda(Record, frozen=True, tag="plda", tag_field="kind"):
         scores = np.full((len(probes), len(rows)), -np.inf, np.float32)
         for condition in np.flatnonzero(posteriors.any(axis=0)).tolist():
             tests = np.flatnonzero(posteriors[:, condition])
-            evidence = unit(vectors[tests] - self.means[condition]) @ self.projections[condition]
+            evidence = length_normalise(vectors[tests] - self.means[condition]) @ self.projections[condition]
             llrs = np.empty((len(rows), len(tests)), np.float32)
             for kind in np.unique(kinds):
                 members = np.flatnonzero(kinds == kind)

@@ -8,7 +8,7 @@ import numpy as np
 
 from crossvoice.arrays import Floats, Ints
 from crossvoice.backend.plda import Plda
-from crossvoice.backend.vectors import LabelledVectors, class_means, group_means, unit
+from crossvoice.backend.vectors import LabelledVectors, class_means, group_means, length_normalise
 
 _MOST_JOINT_DIMENSIONS = 3072  # conditions x dimensions; past this the vectors are reduced by PCA
 _UNSEEN_WITHIN_SHARE = 0.3  # within-speaker variance assumed when nobody was recorded twice
@@ -50,12 +50,12 @@ class Moments:
 def measure_moments(data: LabelledVectors) -> Moments:
     conditions = data.condition_count
     means = class_means(data.vectors, data.conditions, conditions)
-    directions = unit(data.vectors - means[data.conditions]).astype(float)
+    directions = length_normalise(data.vectors - means[data.conditions]).astype(float)
     basis = np.linalg.eigh(directions.T @ directions)[1][:, -(_MOST_JOINT_DIMENSIONS // conditions) :]
     directions = directions @ basis
     # What a whole population shares, such as its studio, is no evidence of one speaker.
-    _, habits, habit_of = group_means(directions, data.populations * conditions + data.conditions)
-    directions -= habits[habit_of]
+    _, domain_means, domain_of = group_means(directions, data.populations * conditions + data.conditions)
+    directions -= domain_means[domain_of]
     speakers = np.unique(data.speakers, return_inverse=True)[1]
     groups, centres, group_of = group_means(directions, speakers * conditions + data.conditions)
 
@@ -71,7 +71,7 @@ def measure_moments(data: LabelledVectors) -> Moments:
         # One imagined recording keeps this defined where nobody was recorded twice.
         prior = _UNSEEN_WITHIN_SHARE / basis.shape[1] * np.eye(basis.shape[1])
         own = (rows.T @ rows + prior) / (len(rows) - shared[condition, condition] + 1)
-        offsets = habits[habit_of[data.conditions == condition]]
+        offsets = domain_means[domain_of[data.conditions == condition]]
         within.append(own + offsets.T @ offsets / max(1, len(offsets)))
     return Moments(means, basis, between, shared, np.array(within))
 

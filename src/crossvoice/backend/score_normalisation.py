@@ -26,15 +26,15 @@ class NormalisationSettings(Settings, frozen=True, kw_only=True):
 
 @dataclass(frozen=True)
 class Method:
-    enrolment_side: bool  # the voiceprint is scored against impostor probes
-    test_side: bool  # the probe is scored against impostor voiceprints
+    z_norm: bool  # the voiceprint is scored against impostor probes
+    t_norm: bool  # the probe is scored against impostor voiceprints
     # condition: impostors in the condition of the side they replace; highest: those that score highest;
     # alike: impostor voiceprints that answer the impostor probes most as the claimed one does.
     impostors: Literal["all", "condition", "highest", "alike"] = "all"
 
     @property
     def needs_probes(self) -> bool:
-        return self.enrolment_side or self.impostors == "alike"
+        return self.z_norm or self.impostors == "alike"
 
 
 METHODS: Mapping[str, Method] = {
@@ -49,11 +49,11 @@ METHODS: Mapping[str, Method] = {
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ImpostorScores:
     """How the two sides of some trials score against the impostors."""
 
     against_probes: Floats  # [voiceprints, impostors], if the method needs probes
-    against_voiceprints: Floats  # [impostors, probes], if the method has a test side
+    against_voiceprints: Floats  # [impostors, probes], for T-norm
     between_impostors: Floats  # [impostor voiceprints, impostor probes], for `alike`
     is_other: Bools  # [voiceprints, impostors] false where the impostor is the claimed speaker
     enrolment_conditions: Ints  # [voiceprints]
@@ -61,48 +61,51 @@ class Evidence:
     impostor_conditions: Ints  # [impostors]
 
 
-def normalise(scores: Floats, method: Method, evidence: Evidence, nearest: int) -> Floats:
+def normalise(scores: Floats, method: Method, impostors: ImpostorScores, nearest: int) -> Floats:
     """Normalise [voiceprints, probes]. With both sides, the two results are averaged."""
     highest = nearest if method.impostors == "highest" else None
     sides = []
-    if method.enrolment_side:
-        sides.append(_enrolment_side(scores, method, evidence, highest))
-    if method.test_side:
-        sides.append(_test_side(scores, _impostor_voiceprints(method, evidence, nearest), evidence, highest))
+    if method.z_norm:
+        sides.append(_z_norm(scores, method, impostors, highest))
+    if method.t_norm:
+        sides.append(_t_norm(scores, _impostor_voiceprints(method, impostors, nearest), impostors, highest))
     return np.asarray(sum(sides) / len(sides))
 
 
-def _enrolment_side(scores: Floats, method: Method, evidence: Evidence, highest: int | None) -> Floats:
+def _z_norm(scores: Floats, method: Method, impostors: ImpostorScores, highest: int | None) -> Floats:
     normalised = np.empty_like(scores)
-    for condition in np.unique(evidence.test_conditions):
-        allowed, probes = evidence.is_other, evidence.test_conditions == condition
+    for condition in np.unique(impostors.test_conditions):
+        allowed, probes = impostors.is_other, impostors.test_conditions == condition
         if method.impostors == "condition":
-            allowed = _narrowed(allowed, evidence.impostor_conditions == condition)
-        mean, deviation = _moments(evidence.against_probes, allowed, highest)
+            allowed = _narrowed(allowed, impostors.impostor_conditions == condition)
+        mean, deviation = _moments(impostors.against_probes, allowed, highest)
         normalised[:, probes] = (scores[:, probes] - mean[:, None]) / deviation[:, None]
     return normalised
 
 
-def _test_side(scores: Floats, allowed: Bools, evidence: Evidence, highest: int | None) -> Floats:
+def _t_norm(scores: Floats, allowed: Bools, impostors: ImpostorScores, highest: int | None) -> Floats:
     normalised = np.empty_like(scores)
     choices, choice_of = np.unique(np.packbits(allowed, axis=1), axis=0, return_inverse=True)
     for choice in range(len(choices)):
         voiceprints = np.flatnonzero(choice_of == choice)
-        mean, deviation = _moments(evidence.against_voiceprints.T, allowed[voiceprints[0]], highest)
+        mean, deviation = _moments(impostors.against_voiceprints.T, allowed[voiceprints[0]], highest)
         normalised[voiceprints] = (scores[voiceprints] - mean) / deviation
     return normalised
 
 
-def _impostor_voiceprints(method: Method, evidence: Evidence, nearest: int) -> Bools:
+def _impostor_voiceprints(method: Method, impostors: ImpostorScores, nearest: int) -> Bools:
     """[voiceprints, impostors] that may stand in for each claimed voiceprint."""
     if method.impostors == "condition":
-        return _narrowed(evidence.is_other, evidence.enrolment_conditions[:, None] == evidence.impostor_conditions)
+        return _narrowed(
+            impostors.is_other,
+            impostors.enrolment_conditions[:, None] == impostors.impostor_conditions,
+        )
     if method.impostors == "alike":
         # City-block distance (Sturim and Reynolds, 2005), leaving out the claimed speaker's probes.
-        pairs = zip(evidence.against_probes, evidence.is_other, strict=True)
-        distances = np.array([np.abs(evidence.between_impostors - own) @ others for own, others in pairs])
-        return _highest(-distances, evidence.is_other, nearest)
-    return evidence.is_other
+        pairs = zip(impostors.against_probes, impostors.is_other, strict=True)
+        distances = np.array([np.abs(impostors.between_impostors - own) @ others for own, others in pairs])
+        return _highest(-distances, impostors.is_other, nearest)
+    return impostors.is_other
 
 
 def _narrowed(allowed: Bools, wanted: Bools) -> Bools:

@@ -16,7 +16,7 @@ from crossvoice.runtime.records import Record
 # (condition, offsets, other offsets) -> distances [offsets, other offsets]
 Distance = Callable[[int, Sequence[Floats], Sequence[Floats]], Floats]
 # A speaker's real models: condition -> (offset, the amount of speech behind it)
-Enrolled = Mapping[int, tuple[Floats, float]]
+ConditionModels = Mapping[int, tuple[Floats, float]]
 
 
 class Cohort(Record, frozen=True):
@@ -61,7 +61,7 @@ class Cohort(Record, frozen=True):
 
 
 def synthesise(
-    enrolled: Sequence[Enrolled],
+    enrolled: Sequence[ConditionModels],
     speakers: Sequence[str | None],
     conditions: int,
     cohort: Cohort | None,

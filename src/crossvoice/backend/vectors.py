@@ -35,14 +35,14 @@ class LabelledVectors:
         return LabelledVectors(self.vectors, self.speakers, np.zeros_like(self.conditions), 1, self.populations)
 
 
-def unit(vectors: Floats) -> Floats:
+def length_normalise(vectors: Floats) -> Floats:
     """Each vector scaled to length 1. A zero vector stays zero."""
     return np.asarray(vectors / np.maximum(np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)), 1e-12))
 
 
 def direction(probes: Sequence[VectorProbe], mean: Floats) -> Floats:
     """Where recordings of one speaker in one condition lie from its mean, each weighted by its speech."""
-    return unit(np.asarray(sum(probe.seconds * (probe.vector - mean) for probe in probes)))
+    return length_normalise(np.asarray(sum(probe.seconds * (probe.vector - mean) for probe in probes)))
 
 
 def stacked(probes: Sequence[VectorProbe], conditions: int) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from crossvoice.arrays import Bools, Floats, Ints
 from crossvoice.calibration.fitting import Fusion, LabelledTrials, fit_calibration
-from crossvoice.calibration.transform import Bounds, Calibration, Sides
+from crossvoice.calibration.transform import Bounds, Calibration, SideInformation
 from crossvoice.metrics.error_rates import ErrorRates, error_rates, has_both_kinds
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Record
@@ -21,7 +21,7 @@ _POPULATION_ALLOWANCE = 2.5
 _FALSE_ACCEPTS_TO_SEE = 5  # a rate that would show fewer than this is extrapolated
 
 
-class Validation(Record, frozen=True):
+class Calibrator(Record, frozen=True):
     calibration: Calibration
     bounds: Bounds
     replicates: tuple[Calibration, ...]  # each fitted without one group of speakers
@@ -42,7 +42,7 @@ class Validation(Record, frozen=True):
     def in_pair(self, enrolment: int, test: int) -> Bools:
         return np.asarray((self.conditions[:, 0] == enrolment) & (self.conditions[:, 1] == test))
 
-    def like(self, enrolment: int, test: int, seconds: float) -> tuple[Bools, bool]:
+    def similar_trials(self, enrolment: int, test: int, seconds: float) -> tuple[Bools, bool]:
         """The trials most like a case, and whether there were enough in its own pair of conditions."""
         pair, length = (self.in_pair(enrolment, test), (self.seconds < SHORT_SECONDS) == (seconds < SHORT_SECONDS))
         for chosen, own_pair in ((pair & length, True), (pair, True), (length, False)):
@@ -64,7 +64,7 @@ class Validation(Record, frozen=True):
             self.bounds.apply(np.array(max(0.0, _exceeded_by(false_accept_rate, self.llrs[nontargets]), *levels)))
         )
 
-    def standard_error(self, scores: list[Floats], enrolments: Sides, tests: Sides) -> Floats:
+    def standard_error(self, scores: list[Floats], enrolments: SideInformation, tests: SideInformation) -> Floats:
         """The jackknife error of unbounded LLRs that comes from having only so many calibration speakers."""
         estimates = [each.llrs(scores, enrolments, tests) for each in self.replicates]
         return np.asarray(np.std(estimates, axis=0) * math.sqrt(len(estimates) - 1))
@@ -74,22 +74,30 @@ class Validation(Record, frozen=True):
 class CalibratedScores:
     """The one way from raw scores to natural-log likelihood ratios. Scores and LLRs are [enrolments, tests]."""
 
-    validation: Validation
+    calibrator: Calibrator
     raw: list[Floats]  # one for each system
-    enrolments: Sides
-    tests: Sides
+    enrolments: SideInformation
+    tests: SideInformation
     weights: Floats  # the share of its LLR that each trial keeps, which is less for unfamiliar audio
 
     def unbounded(self) -> Floats:
         """The LLRs as the calibrator gives them."""
-        return self.validation.calibration.llrs(self.raw, self.enrolments, self.tests)
+        return self.calibrator.calibration.llrs(self.raw, self.enrolments, self.tests)
 
-    def llrs(self, standard_errors: float = 0.0) -> Floats:
-        """The LLRs to report: bounded and weighted, after a move by `standard_errors` for the end of an interval."""
-        llrs = self.unbounded()
-        if standard_errors:
-            llrs += standard_errors * self.validation.standard_error(self.raw, self.enrolments, self.tests)
-        return np.asarray(self.validation.bounds.apply(llrs) * self.weights + 0.0)  # adding 0 makes -0 plain 0
+    def llrs(self) -> Floats:
+        """The LLRs to report: bounded and weighted."""
+        return self._reported(self.unbounded())
+
+    def interval(self) -> tuple[Floats, Floats]:
+        """The ends of each LLR's 95 % interval, by Student's t on the jackknife over calibration speakers."""
+        from scipy.special import stdtrit
+
+        llrs, error = self.unbounded(), self.calibrator.standard_error(self.raw, self.enrolments, self.tests)
+        margin = error * round(float(stdtrit(len(self.calibrator.replicates) - 1, 0.975)), 3)
+        return self._reported(llrs - margin), self._reported(llrs + margin)
+
+    def _reported(self, llrs: Floats) -> Floats:
+        return np.asarray(self.calibrator.bounds.apply(llrs) * self.weights + 0.0)  # adding 0 makes -0 plain 0
 
 
 def _exceeded_by(rate: float, llrs: Floats) -> float:
@@ -102,9 +110,9 @@ def _exceeded_by(rate: float, llrs: Floats) -> float:
     return float(np.quantile(llrs, 1 - shown)) + max(0.0, math.log(shown / rate))
 
 
-def validate(
+def train_calibrator(
     trials: LabelledTrials, populations: Ints, *, across_sessions: bool, fusion: Fusion = "conditioned"
-) -> Validation | None:
+) -> Calibrator | None:
     """Calibrate and cross-validate, or give None if leaving out a speaker leaves too little to fit on."""
     speakers, numbers = np.unique(trials.speakers, return_inverse=True)
     groups = numbers.reshape(-1, 2) % _GROUPS
@@ -122,7 +130,7 @@ def validate(
 
     take_pairs = trials.takes.min(axis=1) * (trials.takes.max() + 1) + trials.takes.max(axis=1)
     sides = trials.enrolments, trials.tests
-    return Validation(
+    return Calibrator(
         calibration=calibration,
         bounds=Bounds.supported_by(*(len(np.unique(take_pairs[trials.is_target == kind])) for kind in (True, False))),
         replicates=tuple(replicates),

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from crossvoice.arrays import Bools, Floats, Ints
-from crossvoice.calibration.transform import Calibration, Sides
+from crossvoice.calibration.transform import Calibration, SideInformation
 from crossvoice.corpus.key import as_key
 
 # Trials of one speaker are far from independent, so the data's weight against the priors is counted in speakers.
@@ -26,8 +26,8 @@ class LabelledTrials:
     """Trials whose answer is known, one row each."""
 
     scores: Floats  # [systems, trials]
-    enrolments: Sides
-    tests: Sides
+    enrolments: SideInformation
+    tests: SideInformation
     is_target: Bools
     speakers: Ints  # [trials, 2] a number for each side's speaker
     takes: Ints  # [trials, 2] a number for each side's stretch of speech
@@ -41,8 +41,8 @@ class LabelledTrials:
         spacing = 1 + max(int(part.takes.max(initial=0)) for part in parts)
         return cls(
             np.hstack([part.scores for part in parts]),
-            Sides.joined([part.enrolments for part in parts]),
-            Sides.joined([part.tests for part in parts]),
+            SideInformation.joined([part.enrolments for part in parts]),
+            SideInformation.joined([part.tests for part in parts]),
             np.concatenate([part.is_target for part in parts]),
             np.concatenate([part.speakers + i * spacing for i, part in enumerate(parts)]),
             np.concatenate([part.takes + i * spacing for i, part in enumerate(parts)]),
@@ -65,7 +65,7 @@ class LabelledTrials:
 
     def llrs(self, calibration: Calibration) -> Floats:
         """[trials] unbounded."""
-        pairs, short = self.pairs(), calibration.shortness(self.enrolments.seconds, self.tests.seconds)
+        pairs, short = self.pairs(), calibration.duration_terms(self.enrolments.seconds, self.tests.seconds)
         return calibration.combine(list(self.scores), lambda table: pairs @ table.ravel(), *short)
 
 
@@ -74,7 +74,9 @@ def fit_calibration(trials: LabelledTrials, fusion: Fusion = "conditioned") -> C
     from scipy.optimize import minimize
 
     if fusion == "plain":
-        enrolments, tests = (Sides(np.ones((len(s.seconds), 1)), s.seconds) for s in (trials.enrolments, trials.tests))
+        enrolments, tests = (
+            SideInformation(np.ones((len(s.seconds), 1)), s.seconds) for s in (trials.enrolments, trials.tests)
+        )
         pooled = fit_calibration(replace(trials, enrolments=enrolments, tests=tests))
         cells = np.ones((trials.tests.conditions.shape[1],) * 2)
         return Calibration(pooled.slopes * cells, pooled.offsets * cells, pooled.gains, pooled.shifts, pooled.longest)
@@ -105,7 +107,7 @@ def _problem(
         return Calibration(slopes.reshape(-1, *shape), offsets.reshape(shape), durations[:2], durations[2:], longest)
 
     start = np.zeros((systems + 1) * len(slope_terms) + 4)
-    short = np.stack(calibration_of(start).shortness(trials.enrolments.seconds, trials.tests.seconds))
+    short = np.stack(calibration_of(start).duration_terms(trials.enrolments.seconds, trials.tests.seconds))
 
     def objective(parameters: Floats) -> tuple[float, Floats]:
         calibration = calibration_of(parameters)

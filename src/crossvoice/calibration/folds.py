@@ -41,7 +41,7 @@ class Fold:
     def key(self) -> tuple[Bools, Bools]:
         """Which pairs [examples, examples] are trials, in one direction only, and which of those are targets."""
         sessions, everyone = self.sessions, np.arange(len(self.examples))
-        rule = TrialRule(self.numbered("speaker"), [sessions], [self.numbered("kind")])
+        rule = TrialRule(self.numbered("speaker"), [sessions], [self.numbered("stratum")])
         is_trial, is_target = rule.key(everyone, everyone)
         is_trial &= sessions[:, None] < sessions
         return is_trial, is_target[is_trial]

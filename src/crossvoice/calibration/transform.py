@@ -1,9 +1,9 @@
 """From the raw scores of one or more systems to a natural-log likelihood ratio.
 
-    llr = exp(gains . shortness) * (sum_s slope_s[a, b] * score_s + offset[a, b]) + shifts . shortness
+    llr = exp(gains . d) * (sum_s slope_s[a, b] * score_s + offset[a, b]) + shifts . d
 
 a and b are the conditions of the two sides, and the tables are averaged over their probabilities. A side's
-shortness is 1 / sqrt(seconds of speech). With several systems this is fusion conditioned on the pair.
+duration term d is 1 / sqrt(seconds of speech). With several systems this is fusion conditioned on the pair.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,18 +16,18 @@ from crossvoice.runtime.records import Record
 
 
 @dataclass(frozen=True)
-class Sides:
+class SideInformation:
     """What calibration knows of voiceprints, or of probes."""
 
     conditions: Floats  # [sides, conditions] probabilities
     seconds: Floats  # [sides] of speech
 
     @classmethod
-    def joined(cls, parts: Sequence["Sides"]) -> "Sides":
+    def joined(cls, parts: Sequence["SideInformation"]) -> "SideInformation":
         return cls(np.vstack([part.conditions for part in parts]), np.hstack([part.seconds for part in parts]))
 
-    def __getitem__(self, rows: Ints) -> "Sides":
-        return Sides(self.conditions[rows], self.seconds[rows])
+    def __getitem__(self, rows: Ints) -> "SideInformation":
+        return SideInformation(self.conditions[rows], self.seconds[rows])
 
 
 class Calibration(Record, frozen=True):
@@ -37,12 +37,12 @@ class Calibration(Record, frozen=True):
     shifts: Floats  # [2]
     longest: Floats  # [2] seconds; more speech than was ever seen adds no more confidence
 
-    def llrs(self, scores: Sequence[Floats], enrolments: Sides, tests: Sides) -> Floats:
+    def llrs(self, scores: Sequence[Floats], enrolments: SideInformation, tests: SideInformation) -> Floats:
         """Unbounded LLRs [enrolments, tests] from each system's scores of that shape."""
-        short = self.shortness(enrolments.seconds[:, None], tests.seconds)
+        short = self.duration_terms(enrolments.seconds[:, None], tests.seconds)
         return self.combine(scores, lambda table: enrolments.conditions @ table @ tests.conditions.T, *short)
 
-    def shortness(self, enrolment_seconds: Floats, test_seconds: Floats) -> tuple[Floats, Floats]:
+    def duration_terms(self, enrolment_seconds: Floats, test_seconds: Floats) -> tuple[Floats, Floats]:
         return (
             np.minimum(enrolment_seconds, self.longest[0]) ** -0.5,
             np.minimum(test_seconds, self.longest[1]) ** -0.5,
@@ -51,7 +51,7 @@ class Calibration(Record, frozen=True):
     def combine(
         self, scores: Sequence[Floats], look_up: Callable[[Floats], Floats], enrolment: Floats, test: Floats
     ) -> Floats:
-        """The formula, given a way to read a table for each trial and the shortness of each side."""
+        """The formula, given a way to read a table for each trial and the duration term of each side."""
         llrs = look_up(self.offsets)
         for slope, score in zip(self.slopes, scores, strict=True):
             llrs += look_up(slope) * score

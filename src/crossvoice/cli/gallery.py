@@ -23,12 +23,12 @@ def enroll(
     as_json: options.AsJson = False,
 ) -> None:
     """Add recordings of a speaker to the gallery."""
-    from crossvoice.report.answers import side_in_words
+    from crossvoice.report.answers import speech_in_words
     from crossvoice.verification.gallery import Gallery
 
     opened = Gallery(gallery, model=model)
     result = opened.enroll(name, recordings)
-    line = f"Enrolled {result.speaker} in {opened.path}: {side_in_words(result.speech)}"
+    line = f"Enrolled {result.speaker} in {opened.path}: {speech_in_words(result.speech)}"
     show(result, [line], as_json=as_json, warnings=result.warnings)
 
 
@@ -71,11 +71,11 @@ def identify(
 @manage.command("list", cls=Command)
 def list_speakers(gallery: options.GalleryFile = None, as_json: options.AsJson = False) -> None:
     """Name the enrolled speakers."""
-    from crossvoice.report.answers import side_in_words
+    from crossvoice.report.answers import speech_in_words
     from crossvoice.verification.gallery import Gallery
 
     speakers = Gallery(gallery).speakers().items()
-    lines = [f"{name}: {side_in_words(speech)}" for name, speech in speakers] or ["Nobody is enrolled."]
+    lines = [f"{name}: {speech_in_words(speech)}" for name, speech in speakers] or ["Nobody is enrolled."]
     show({"speakers": [{"speaker": name, **vars(speech)} for name, speech in speakers]}, lines, as_json=as_json)
 
 

@@ -39,7 +39,7 @@ def extract_corpus(
         if isinstance(recording.source, StoredVector):
             return recording.source.seconds or 0.0, np.empty(0, np.float32)
         observation = extract(recording.source, front_ends, recording.wording)[0]
-        return observation.seconds, observation.profile
+        return observation.seconds, observation.spectral_statistics
 
     usable, failures = attempted(measure, corpus.recordings, "Features")
     if not usable:
@@ -60,7 +60,7 @@ def extract_corpus(
             sex=recording.labels.get("sex"),
             population=recording.labels.get("population"),
             seconds=seconds,
-            profile=profile,
+            spectral_statistics=profile,
         )
         for recording, label, (seconds, profile) in zip(recordings, labels, usable.values(), strict=True)
     )
@@ -84,12 +84,17 @@ def _conditions(recordings: Sequence[Recording], columns: Sequence[str], name: s
 def _with_detected_conditions(data: TrainingSet) -> TrainingSet:
     """A recording without a known label takes the condition of those that it sounds like."""
     labels = [None if example.condition == _UNLABELLED else example.condition for example in data.examples]
-    labelled = data.having([example for example in data.examples if example.condition != _UNLABELLED])
-    if not labelled.profiles.size:
+    labelled = data.subset([example for example in data.examples if example.condition != _UNLABELLED])
+    if not labelled.spectral_statistics.size:
         raise CrossvoiceError(f"Label the recordings of {data.name} with one of {some_of(data.conditions)}.")
     note(f"{labels.count(None):,} recordings of {data.name} take the condition that they sound most like.")
-    detected = train_detector(labelled, labelled.profiles).posteriors(data.profiles, labels).argmax(axis=1).tolist()
-    return data.having([replace(example, condition=detected[i]) for i, example in enumerate(data.examples)])
+    detected = (
+        train_detector(labelled, labelled.spectral_statistics)
+        .posteriors(data.spectral_statistics, labels)
+        .argmax(axis=1)
+        .tolist()
+    )
+    return data.subset([replace(example, condition=detected[i]) for i, example in enumerate(data.examples)])
 
 
 def known_conditions(

@@ -26,7 +26,7 @@ class ConditionUbms(Record, frozen=True):
             return 0
         sample = np.ascontiguousarray(frames[:: -(-len(frames) // _DETECTION_FRAMES)])
         top = self.root.top_components(sample, _DETECTION_COMPONENTS)
-        return int(np.argmax([ubm.weigh(sample, top)[1].sum() for ubm in self.adapted]))
+        return int(np.argmax([ubm.top_posteriors(sample, top)[1].sum() for ubm in self.adapted]))
 
 
 def train_condition_ubms(root: Mixture, groups: Sequence[Sequence[Floats]], relevance: float) -> ConditionUbms:

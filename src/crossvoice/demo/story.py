@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from crossvoice.corpus.simulated import write_simulated
 from crossvoice.metrics.error_rates import DetectionCost
-from crossvoice.report.answers import comparison_lines, side_in_words
+from crossvoice.report.answers import comparison_lines, speech_in_words
 from crossvoice.report.case_page import Propositions, write_case_report
 from crossvoice.runtime.outputs import check_outputs
 from crossvoice.verification.comparison import examine
@@ -28,7 +28,7 @@ def tell(out: Path, *, overwrite: bool = False) -> Iterator[str]:
         gallery = Gallery(Path(folder, "gallery.db"))
         yield "1. Enrol four synthetic voices from microphone clips"
         for name in ENROLLED:
-            yield f"   {name:9} {side_in_words(gallery.enroll(name, CLIPS / f'{name}-enroll.opus').speech)}"
+            yield f"   {name:9} {speech_in_words(gallery.enroll(name, CLIPS / f'{name}-enroll.opus').speech)}"
 
         for name, call in calls.items():
             write_simulated(CLIPS / f"{name}-test.opus", call, ["landline"], overwrite=overwrite)

@@ -3,7 +3,7 @@
 from crossvoice.errors import CrossvoiceError
 from crossvoice.formats.model import ModelOrPath, model_of
 from crossvoice.frontend.encoder import BUILT_IN_ENCODER
-from crossvoice.systems.embedding.embedders import Embedder, WindowMean
+from crossvoice.systems.embedding.embedders import Embedder, MeanPooling
 from crossvoice.systems.embedding.neural import NeuralSettings
 
 
@@ -12,7 +12,7 @@ def embedder_of(model: ModelOrPath = None, encoder: str | None = None) -> Embedd
     if encoder == BUILT_IN_ENCODER:
         model = None
     elif encoder is not None:
-        return WindowMean(NeuralSettings(encoder=encoder).open_encoder())
+        return MeanPooling(NeuralSettings(encoder=encoder).open_encoder())
     loaded = model_of(model)
     if loaded.embedder is None:
         raise CrossvoiceError(

@@ -8,14 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
-import msgspec
-
 from crossvoice.errors import CrossvoiceError
 from crossvoice.formats.migrations import FORMAT_VERSION, check_version, migrated
 from crossvoice.formats.model import model_from_bytes, model_to_bytes
-from crossvoice.formats.names import from_plain, to_plain
 from crossvoice.model.model import Model, Probe, Voiceprint
-from crossvoice.runtime.packing import DamagedError, pack, to_array, unpack
+from crossvoice.runtime.packing import DamagedError, pack, unpack
 
 T = TypeVar("T")
 
@@ -109,9 +106,9 @@ class GalleryFile:
     def put_speaker(self, name: str, voiceprint: Voiceprint, probes: Mapping[str, Probe], model: Model) -> None:
         """Replace a speaker's voiceprint, and add to their recordings."""
         query = "INSERT INTO speakers VALUES (?1, ?2) ON CONFLICT DO UPDATE SET voiceprint = ?2"
-        self._db.execute(query, [name, pack(to_plain(voiceprint))])
+        self._db.execute(query, [name, pack(voiceprint)])
         for fingerprint, probe in probes.items():
-            row = name, fingerprint, model.condition_of(probe), probe.seconds, pack(to_plain(probe))
+            row = name, fingerprint, model.condition_of(probe), probe.seconds, pack(probe)
             self._db.execute("INSERT OR REPLACE INTO recordings VALUES (?, ?, ?, ?, ?)", row)
 
     def remove(self, names: Iterable[str]) -> None:
@@ -125,17 +122,20 @@ class GalleryFile:
         for table, column, kind in (("recordings", "probe", Probe), ("speakers", "voiceprint", Voiceprint)):
             for (row,) in self._db.execute(f"SELECT rowid FROM {table}").fetchall():
                 blob = self._blob(f"SELECT {column} FROM {table} WHERE rowid = ?", row)
-                with _decoding():
-                    blob = pack(migrated(unpack(blob, Any), kind, self._version))
-                self._db.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", [blob, row])
+                self._db.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", [self._migrated(blob, kind), row])
         self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         self._version = FORMAT_VERSION
 
     def _records(self, kind: type[T], rows: Iterable[tuple[str, bytes]]) -> dict[str, T]:
-        with _decoding():
-            return {
-                key: from_plain(migrated(unpack(blob, Any), kind, self._version), kind, to_array) for key, blob in rows
-            }
+        if self._version != FORMAT_VERSION:
+            rows = ((key, self._migrated(blob, kind)) for key, blob in rows)
+        return {key: unpack(blob, kind) for key, blob in rows}
+
+    def _migrated(self, blob: bytes, kind: type) -> bytes:
+        try:
+            return pack(migrated(unpack(blob, Any), kind, self._version))
+        except (LookupError, TypeError, ValueError, AttributeError) as error:  # nothing has checked its shape yet
+            raise DamagedError(f"a record cannot be read ({error})") from error
 
     def _blob(self, query: str, *values: Any) -> bytes:
         for (blob,) in self._rows(tuple[bytes], query, *values):
@@ -149,15 +149,6 @@ class GalleryFile:
             if tuple(map(type, row)) != types:
                 raise DamagedError("a value is of the wrong type")
             yield row
-
-
-@contextmanager
-def _decoding() -> Iterator[None]:
-    """Until it is built into a record, nothing has checked the shape of plain data."""
-    try:
-        yield
-    except (msgspec.ValidationError, LookupError, TypeError, ValueError, AttributeError) as error:
-        raise DamagedError(f"a record cannot be read ({error})") from error
 
 
 @contextmanager

@@ -24,6 +24,14 @@ def migrated(plain: Any, kind: type, version: int) -> Any:
 
 
 def _model_1(model: dict[str, Any]) -> dict[str, Any]:
+    model["systems"], model["calibrator"] = model.pop("recognisers"), model.pop("validation")
+    for system in (normalised["trained"] for normalised in model["systems"]):
+        if "detector" in system:
+            system["detector"] = system["detector"]["discriminant"]
+        if system["kind"] == "vector" and (embedder := system["embedder"])["kind"] == "window-mean":
+            embedder["kind"] = "mean-pooling"
+            if embedder["front_end"]["kind"] == "elsewhere":
+                embedder["front_end"]["kind"] = "precomputed"
     return {**model, "vad_version": 1}
 
 
@@ -38,7 +46,7 @@ def _voiceprint_1(voiceprint: list[Any]) -> list[Any]:
 
 
 def _quality_1(seconds: float, trust: float) -> list[Any]:
-    """Format 1 kept no profile, only its weight times the word fit. As the word fit, that gives the same LLRs."""
+    """Format 1 kept no spectrum, only its weight times the word fit. As the word fit, that gives the same LLRs."""
     return [seconds, trust, ["<f4", [0], b""]]
 
 

@@ -1,7 +1,7 @@
 """The model file: safetensors, with everything but the arrays as JSON in its metadata."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,6 @@ from safetensors import SafetensorError, safe_open
 
 from crossvoice.errors import CrossvoiceError
 from crossvoice.formats.migrations import FORMAT_VERSION, check_version, migrated
-from crossvoice.formats.names import from_plain, to_plain
 from crossvoice.model.model import Model
 from crossvoice.runtime.outputs import writing
 from crossvoice.vad.speech import VAD_VERSION
@@ -82,9 +81,22 @@ def model_to_bytes(model: Model) -> bytes:
             tensors[name] = np.ascontiguousarray(array)
         return name
 
-    description = msgspec.json.encode(to_plain(model, store))
+    description = msgspec.json.encode(_plain(model, store))
     header = _Header(FORMAT_VERSION, _checksum(description, tensors), msgspec.Raw(description))
     return safetensors.numpy.save(tensors, {_METADATA_KEY: msgspec.json.encode(header).decode()})
+
+
+def _plain(value: Any, store: Callable[[str, NDArray[Any]], str], place: tuple[object, ...] = ()) -> Any:
+    """Dicts, lists and scalars. Each array gives way to what `store` makes of its dotted place and of it."""
+    if isinstance(value, msgspec.Struct):
+        config = value.__struct_config__
+        fields = {name: _plain(getattr(value, name), store, (*place, name)) for name in value.__struct_fields__}
+        if config.array_like:
+            return list(fields.values())
+        return {config.tag_field: config.tag, **fields} if config.tag else fields
+    if isinstance(value, tuple | list):
+        return [_plain(item, store, (*place, i)) for i, item in enumerate(value)]
+    return store(".".join(map(str, place)), value) if isinstance(value, np.ndarray) else value
 
 
 def model_from_bytes(data: bytes, name: str) -> Model:
@@ -110,7 +122,7 @@ def _decode(metadata: Mapping[str, str], tensors: Tensors, name: str) -> Model:
         raise CrossvoiceError(f"{name} is damaged: {error}. Copy or train it again.") from error
     try:
         plain = migrated(msgspec.json.decode(header.model), Model, header.format_version)
-        model = from_plain(plain, Model, lambda _, tensor: tensors[tensor])
+        model = msgspec.convert(plain, Model, dec_hook=lambda _, tensor: tensors[tensor])
         if model.vad_version > VAD_VERSION:
             raise ValueError(f"version {model.vad_version} of the speech detection")
     except (ValueError, LookupError, TypeError, msgspec.DecodeError) as error:  # the checksum shows it was written so

@@ -13,7 +13,7 @@ from crossvoice.frontend import normalisation
 from crossvoice.runtime.compiled import kernel
 from crossvoice.runtime.records import Settings
 
-# About 70 dB under speech at the level that `find_speech` gives it. Empty bands rest here, so it does not
+# About 70 dB under speech at the level that `detect_speech` gives it. Empty bands rest here, so it does not
 # matter what a resampler or a quantiser left in them.
 _ENERGY_FLOOR = 1e-6
 

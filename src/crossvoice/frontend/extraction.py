@@ -5,12 +5,12 @@ from functools import cache, partial
 
 from crossvoice.audio.signal import Source
 from crossvoice.corpus.recording import Wording
-from crossvoice.frontend.front_ends import FrontEnd, Transcribed
+from crossvoice.frontend.front_ends import FrontEnd, TranscribedFrontEnd
 from crossvoice.frontend.observation import Observation
 from crossvoice.runtime.cache import cached
-from crossvoice.vad.speech import find_speech
+from crossvoice.vad.speech import detect_speech
 
-VERSION = 3  # part of every cache key: raise it when anything that is cached would come out differently
+VERSION = 4  # part of every cache key: raise it when anything that is cached would come out differently
 
 Utterance = Sequence[Observation]  # the speech of one recording, through each of several front ends
 
@@ -29,13 +29,13 @@ def extract(
     needs words takes `wording`, or else recognises them. Without `use_cache`, nothing is read from it or written.
     """
     recording = _DecodedOnce(source)
-    speech_of_whole = cache(lambda: find_speech(recording.read(), source.name))
+    speech_of_whole = cache(lambda: detect_speech(recording.read(), source.name))
     transcribe = cache(lambda transcriber: transcriber.transcript(recording, wording, keep=use_cache))
 
     def measure(front_end: FrontEnd) -> Observation:
         speech = speech_of_whole() if excerpt is None else speech_of_whole().middle(excerpt)
         features = front_end.extract(speech.audio)
-        return Observation(features, speech.audio.seconds, speech.narrow_band, speech.profile, speech.spans)
+        return Observation(features, speech.audio.seconds, speech.narrow_band, speech.spectral_statistics, speech.spans)
 
     utterance = []
     for front_end in front_ends:
@@ -44,7 +44,7 @@ def extract(
             observation = cached(key, Observation, partial(measure, front_end))
         else:
             observation = measure(front_end)
-        if isinstance(front_end, Transcribed):
+        if isinstance(front_end, TranscribedFrontEnd):
             transcript = transcribe(front_end.transcriber)
             transcript = transcript if excerpt is None else transcript.within(observation.spans)
             observation = front_end.annotated(observation, transcript, given=wording is not None)

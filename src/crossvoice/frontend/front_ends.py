@@ -25,7 +25,7 @@ class FrontEnd(Protocol):
         """Features [rows, dimensions] of speech, in order of time."""
 
 
-class Energies(Record, frozen=True, tag="energies", tag_field="kind"):
+class FilterBankFrontEnd(Record, frozen=True, tag="energies", tag_field="kind"):
     """A front end that gives the output of a filter bank."""
 
     filter_bank: FilterBank
@@ -38,7 +38,7 @@ class Energies(Record, frozen=True, tag="energies", tag_field="kind"):
         return self.filter_bank.extract(audio)
 
 
-class Transcribed(Energies, frozen=True, tag="transcribed"):
+class TranscribedFrontEnd(FilterBankFrontEnd, frozen=True, tag="transcribed"):
     """Its observations also hold what was said. That has its own place in the cache, and so no part in the key."""
 
     transcriber: Transcriber
@@ -50,6 +50,6 @@ class Transcribed(Energies, frozen=True, tag="transcribed"):
         """
         said = transcript.joined_up(observation.spans)
         aligned = float(np.diff(said.phone_spans).sum()) / observation.seconds
-        understood = min(aligned / _USUALLY_ALIGNED, transcript.plausibility if given else 1.0)
-        understood = understood if self.transcriber.phones else float(bool(said.words))
-        return replace(observation, transcript=said, understood=understood)
+        word_fit = min(aligned / _USUALLY_ALIGNED, transcript.plausibility if given else 1.0)
+        word_fit = word_fit if self.transcriber.phones else float(bool(said.words))
+        return replace(observation, transcript=said, word_fit=word_fit)

@@ -14,14 +14,14 @@ class Observation(Record, frozen=True):
     features: Floats  # [rows, dimensions]
     seconds: float  # of speech
     narrow_band: bool
-    profile: Floats  # how the recording sounds
+    spectral_statistics: Floats  # how the recording sounds
     spans: Floats  # [spans, 2] where this speech lies in the recording, in seconds
     transcript: Transcript | None = None  # timed as the features are, with the pauses taken out
-    understood: float = 1.0  # less, down to 0, if its words are needed and few could be found
+    word_fit: float = 1.0  # less, down to 0, if its words are needed and few could be found
 
     @property
     def said(self) -> Transcript:
-        """The transcript, for a system whose front end is `Transcribed`."""
+        """The transcript, for a system whose front end is `TranscribedFrontEnd`."""
         return self.transcript or Transcript.of([])
 
     @property

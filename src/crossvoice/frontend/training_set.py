@@ -40,11 +40,11 @@ class Example:
     sex: str | None
     population: str | None  # speakers are compared only within one
     seconds: float  # of speech; 0 for a stored vector that does not say
-    profile: Floats  # its long-term spectral statistics; a stored vector has none
+    spectral_statistics: Floats  # its long-term spectral statistics; a stored vector has none
 
     @property
-    def kind(self) -> tuple[str | None, str | None]:
-        """Speakers of different kinds are too easy to tell apart to make a fair trial."""
+    def stratum(self) -> tuple[str | None, str | None]:
+        """Speakers of different strata are too easy to tell apart to make a fair trial."""
         return self.sex, self.population
 
     def observation(self, front_end: FrontEnd) -> Observation:
@@ -67,9 +67,9 @@ class TrainingSet:
         return np.array([example.condition for example in self.examples])
 
     @property
-    def profiles(self) -> Floats:
+    def spectral_statistics(self) -> Floats:
         """[examples, statistics] how each sounds."""
-        return np.array([example.profile for example in self.examples])
+        return np.array([example.spectral_statistics for example in self.examples])
 
     @property
     def seconds(self) -> Floats:
@@ -88,7 +88,7 @@ class TrainingSet:
     def features(self, front_end: FrontEnd) -> Sequence[Floats]:
         return Lazy(lambda observation: observation.features, self.observations(front_end))
 
-    def mapped(self, measure: Callable[[Observation], T], front_end: FrontEnd, label: str | None = None) -> Iterator[T]:
+    def map(self, measure: Callable[[Observation], T], front_end: FrontEnd, label: str | None = None) -> Iterator[T]:
         """`measure` of each example's observation, in parallel."""
         return parallel_map(
             lambda example: measure(example.observation(front_end)), self.examples, label, anywhere=True
@@ -102,9 +102,9 @@ class TrainingSet:
         share = max(MOST_TAKES * len(self.conditions), most // len(voices))  # so that a few cannot fill it
         rng = np.random.default_rng(seed)
         drawn = (voices[v][i] for v in rng.permutation(len(voices)) for i in rng.permutation(len(voices[v]))[:share])
-        return self.having(list(islice(drawn, most)))
+        return self.subset(list(islice(drawn, most)))
 
-    def remembered(self, settings: object, kind: type[T], train: Callable[[], T]) -> T:
+    def cached(self, settings: object, kind: type[T], train: Callable[[], T]) -> T:
         """What `train` makes of these examples, from the cache if it has run on them with the same `settings`."""
         sounds = parallel_map(lambda example: example.source.fingerprint(), self.examples)
         contents = [
@@ -114,18 +114,18 @@ class TrainingSet:
         digest = hashlib.sha256(pack((settings, contents))).hexdigest()
         return cached(f"{kind.__name__} {VERSION} {digest}", kind, train)
 
-    def having(self, examples: Sequence[Example]) -> "TrainingSet":
+    def subset(self, examples: Sequence[Example]) -> "TrainingSet":
         return replace(self, examples=tuple(examples))
 
     def without(self, speakers: Set[str]) -> "TrainingSet":
-        return self.having([example for example in self.examples if example.speaker not in speakers])
+        return self.subset([example for example in self.examples if example.speaker not in speakers])
 
     def in_condition(self, condition: int) -> "TrainingSet":
-        return self.having([example for example in self.examples if example.condition == condition])
+        return self.subset([example for example in self.examples if example.condition == condition])
 
     def by_speaker_and_condition(self) -> dict[tuple[str, int], "TrainingSet"]:
         groups = by_key(self.examples, lambda example: (example.speaker, example.condition))
-        return {key: self.having(examples) for key, examples in groups.items()}
+        return {key: self.subset(examples) for key, examples in groups.items()}
 
     def unlinked_pairs(self) -> list[tuple[str, str]]:
         """The pairs of conditions that no speaker was heard in."""

@@ -35,7 +35,7 @@ def monte_carlo_distances(
     def sampled(offsets: Floats) -> tuple[Frames, float]:
         """A model's samples, and their mean log likelihood ratio under that model."""
         values = centred + offsets[drawn]
-        own = ubm.weigh(values, shortlist, offsets=offsets)[1] - ubm.weigh(values, shortlist)[1]
+        own = ubm.top_posteriors(values, shortlist, offsets=offsets)[1] - ubm.top_posteriors(values, shortlist)[1]
         return Frames(values, shortlist), float(own.mean(dtype=np.float64))
 
     def one_way(sources: Sequence[Floats], others: Sequence[Floats]) -> Floats:

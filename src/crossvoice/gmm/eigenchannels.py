@@ -10,37 +10,39 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crossvoice.gmm.subspace import Centred, Subspace, train_subspace
+from crossvoice.gmm.subspace import BaumWelchStatistics, Subspace, train_subspace
 
 _ITERATIONS = 1
 
 
-def train_eigenchannels(speakers: Sequence[Sequence[Centred]], rank: int, seed: int) -> Subspace:
+def train_eigenchannels(speakers: Sequence[Sequence[BaumWelchStatistics]], rank: int, seed: int) -> Subspace:
     """The subspace in which recordings of one speaker differ. Each speaker needs two or more."""
     return train_subspace([each for recordings in speakers for each in _contrasts(recordings)], rank, _ITERATIONS, seed)
 
 
-def without_sessions(recordings: Sequence[Centred], eigenchannels: Subspace, relevance: float) -> list[Centred]:
+def without_sessions(
+    recordings: Sequence[BaumWelchStatistics], eigenchannels: Subspace, relevance: float
+) -> list[BaumWelchStatistics]:
     """Each recording's statistics less its likeliest session offset, given that it has a speaker offset too."""
     shares = [relevance / (each.counts + relevance) for each in recordings]  # what the speaker cannot explain
     sessions = eigenchannels.factors(
         [
-            Centred(each.counts * share, each.sums * share[:, None])
+            BaumWelchStatistics(each.counts * share, each.sums * share[:, None])
             for each, share in zip(recordings, shares, strict=True)
         ]
     )
     return [
-        Centred(each.counts, each.sums - each.counts[:, None] * offsets)
+        BaumWelchStatistics(each.counts, each.sums - each.counts[:, None] * offsets)
         for each, offsets in zip(recordings, eigenchannels.offsets(sessions), strict=True)
     ]
 
 
-def _contrasts(recordings: Sequence[Centred]) -> list[Centred]:
+def _contrasts(recordings: Sequence[BaumWelchStatistics]) -> list[BaumWelchStatistics]:
     """Each recording against the speaker's others, which cancels the speaker however few frames there are."""
     counts = np.sum([each.counts for each in recordings], axis=0) + np.float32(1e-6)
     means = np.sum([each.sums for each in recordings], axis=0) / counts[:, None]
     differing = recordings[:1] if len(recordings) == 2 else recordings  # of two, each is the other's mirror
     return [
-        Centred(each.counts * (1 - each.counts / counts), each.sums - each.counts[:, None] * means)
+        BaumWelchStatistics(each.counts * (1 - each.counts / counts), each.sums - each.counts[:, None] * means)
         for each in differing
     ]

@@ -1,7 +1,6 @@
 """The inner loops of the mixture code. Matrix products stay in NumPy; what lies between them is here."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from crossvoice.arrays import Floats, Ints
 from crossvoice.runtime.compiled import kernel
@@ -93,7 +92,9 @@ def select(log_densities: Floats, size: int) -> Ints:
 
 
 @kernel
-def weigh(frames: Floats, top: Ints, means: Floats, precisions: Floats, peaks: Floats) -> tuple[Floats, Floats]:
+def top_posteriors(
+    frames: Floats, top: Ints, means: Floats, precisions: Floats, peaks: Floats
+) -> tuple[Floats, Floats]:
     """The posteriors of each frame's listed components, and each frame's log likelihood over them."""
     posteriors = np.empty(top.shape, np.float32)
     log_likelihoods = np.empty(len(top), np.float32)
@@ -132,6 +133,13 @@ def _in_order(bits: np.int32) -> np.int32:
 
 
 @kernel
+def _lowest_bit(bits: np.uint64) -> np.uint64:
+    """The position of the lowest set bit, read from its exponent as a float."""
+    alone = np.float32(np.int64(bits & (~bits + np.uint64(1))))
+    return np.uint64(((np.float32(alone).view(np.int32) >> 23) & 0xFF) - 127)
+
+
+@kernel
 def _above(values: Floats, bar: np.float32, indices: Ints) -> int:
     """List the indices of the values from `bar` up and return their number, comparing 64 at a time."""
     count, whole = 0, np.uint64(len(values) // 64 * 64)
@@ -140,7 +148,7 @@ def _above(values: Floats, bar: np.float32, indices: Ints) -> int:
         for i in range(np.uint64(64)):
             hits |= np.uint64(values[first + i] >= bar) << i
         while hits:
-            indices[np.uint64(count)] = first + trailing_zeros(hits)  # type: ignore[call-arg]
+            indices[np.uint64(count)] = first + _lowest_bit(hits)
             count += 1
             hits &= hits - np.uint64(1)
     for i in range(whole, len(values)):

@@ -74,10 +74,10 @@ class Mixture(Record, frozen=True):
         size = min(count, len(self.weights))
         return np.concatenate([kernels.select(densities, size) for _, densities in self._log_densities([frames])])
 
-    def weigh(self, frames: Floats, top: Ints, *, offsets: Floats | None = None) -> tuple[Floats, Floats]:
+    def top_posteriors(self, frames: Floats, top: Ints, *, offsets: Floats | None = None) -> tuple[Floats, Floats]:
         """Posteriors [frames, count] of the components in `top`, and log likelihoods [frames] over them."""
         means = self.means if offsets is None else self.means + offsets
-        return kernels.weigh(frames, top, means, self.precisions, self._log_peaks)
+        return kernels.top_posteriors(frames, top, means, self.precisions, self._log_peaks)
 
     @cached_property
     def _log_peaks(self) -> Floats:

@@ -67,7 +67,7 @@ def _bank(ubm: Mixture, offsets: Sequence[Floats]) -> Floats:
 
 def _summed_log_ratios(ubm: Mixture, banks: Sequence[Floats], frames: Frames, ends: Ints) -> Floats:
     """[models, stretches] for stretches of frames that stop at `ends`."""
-    posteriors, _ = ubm.weigh(frames.values, frames.top)
+    posteriors, _ = ubm.top_posteriors(frames.values, frames.top)
     bounds, owners, shares, rows = _group(frames.values, frames.top, posteriors, ubm.means, ubm.deviations)
     return np.hstack(
         [_sum_logs(_ratios(bounds, owners, shares, rows, bank, len(posteriors)), ends) for bank in banks]

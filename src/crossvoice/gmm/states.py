@@ -42,7 +42,7 @@ class StateModel(Record, frozen=True):
         from scipy.sparse import csr_array
 
         own = (speech.states[:, None] * self.size + np.arange(self.size)).astype(np.int32)
-        shares, log_likelihoods = self.mixture.weigh(speech.frames, own)
+        shares, log_likelihoods = self.mixture.top_posteriors(speech.frames, own)
         rows = np.arange(0, own.size + 1, self.size)
         shape = len(own), len(self.mixture.weights)
         return csr_array((shares.ravel(), own.ravel(), rows), shape), float(log_likelihoods.sum(dtype=np.float64))

@@ -24,14 +24,14 @@ _START_RELEVANCE = 4.0
 
 
 @dataclass(frozen=True)
-class Centred:
+class BaumWelchStatistics:
     """A recording's statistics about the UBM's means, in its deviations."""
 
     counts: Floats  # [components]
     sums: Floats  # [components, dimensions]
 
     @classmethod
-    def of(cls, ubm: Mixture, frames: Floats, weight: float = 1.0) -> "Centred":
+    def of(cls, ubm: Mixture, frames: Floats, weight: float = 1.0) -> "BaumWelchStatistics":
         """Each frame counts as `weight` of an independent observation."""
         statistics = ubm.statistics(frames, squares=False)
         sums = (statistics.sums - statistics.counts[:, None] * ubm.means) / ubm.deviations
@@ -45,7 +45,7 @@ class Subspace(Record, frozen=True):
     def rank(self) -> int:
         return int(self.loadings.shape[2])
 
-    def factors(self, recordings: Sequence[Centred]) -> Floats:
+    def factors(self, recordings: Sequence[BaumWelchStatistics]) -> Floats:
         """Posterior means [recordings, rank]."""
         precisions, projections = self.posterior_terms(*_stacked(recordings))
         return np.asarray(np.linalg.solve(precisions, projections[..., None])[..., 0])
@@ -83,7 +83,7 @@ class _Expectations:
         return _Expectations(self.weighted + other.weighted, self.crossed + other.crossed, self.second + other.second)
 
 
-def train_subspace(recordings: Sequence[Centred], rank: int, iterations: int, seed: int) -> Subspace:
+def train_subspace(recordings: Sequence[BaumWelchStatistics], rank: int, iterations: int, seed: int) -> Subspace:
     """Start from principal components, then run EM with minimum-divergence steps."""
     subspace = _principal_subspace(recordings, rank, np.random.default_rng(seed))
     for number in range(1, iterations + 1):
@@ -92,7 +92,7 @@ def train_subspace(recordings: Sequence[Centred], rank: int, iterations: int, se
     return Subspace(subspace.loadings.astype(np.float16))
 
 
-def _expect(subspace: Subspace, recordings: Sequence[Centred]) -> _Expectations:
+def _expect(subspace: Subspace, recordings: Sequence[BaumWelchStatistics]) -> _Expectations:
     counts, sums = _stacked(recordings)
     precisions, projections = subspace.posterior_terms(counts, sums)
     moments = _inverted(precisions)
@@ -129,7 +129,7 @@ def _inverted(matrices: Floats) -> Floats:
     return np.block([[first - corner @ lever.transpose(0, 2, 1), corner], [corner.transpose(0, 2, 1), last]])
 
 
-def _principal_subspace(recordings: Sequence[Centred], rank: int, rng: np.random.Generator) -> Subspace:
+def _principal_subspace(recordings: Sequence[BaumWelchStatistics], rank: int, rng: np.random.Generator) -> Subspace:
     """The leading directions of f / sqrt(n), whose noise is the same in every component."""
     from sklearn.utils.extmath import randomized_svd
 
@@ -141,5 +141,5 @@ def _principal_subspace(recordings: Sequence[Centred], rank: int, rng: np.random
     return Subspace((loadings / np.sqrt(counts.sum(axis=0) + _START_RELEVANCE)[:, None, None]).astype(np.float32))
 
 
-def _stacked(recordings: Sequence[Centred]) -> tuple[Floats, Floats]:
+def _stacked(recordings: Sequence[BaumWelchStatistics]) -> tuple[Floats, Floats]:
     return np.array([each.counts for each in recordings]), np.array([each.sums.ravel() for each in recordings])

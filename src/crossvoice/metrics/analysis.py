@@ -10,7 +10,7 @@ from crossvoice.errors import CrossvoiceError
 from crossvoice.metrics import significance
 from crossvoice.metrics.error_rates import DEFAULT_COST, DetectionCost, ErrorRates, error_rates
 from crossvoice.metrics.significance import FEWEST_RESAMPLES, FEWEST_SPEAKERS, Change, Interval, ResampledEer
-from crossvoice.metrics.trial_key import Design, Pair
+from crossvoice.metrics.trial_key import Pair, TrialKey
 from crossvoice.runtime.parallel import parallel_map
 
 RESAMPLES = 1000
@@ -21,11 +21,11 @@ class KeyedScores:
     """One system's scores, and the trials that they belong to."""
 
     scores: Floats  # [trials]
-    design: Design
+    trial_key: TrialKey
     raw: bool = False  # known not to be likelihood ratios, so that Cllr and actual DCF are undefined
 
     def select(self, chosen: Ints) -> "KeyedScores":
-        return KeyedScores(self.scores[chosen], self.design.select(chosen), self.raw)
+        return KeyedScores(self.scores[chosen], self.trial_key.select(chosen), self.raw)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def analyse(
         raise CrossvoiceError(
             f"{resamples} resamples are too few for an interval. Give {FEWEST_RESAMPLES} or more, or 0."
         )
-    speakers = [one.design.speakers for one in systems.values() if one.design.speakers is not None]
+    speakers = [one.trial_key.speakers for one in systems.values() if one.trial_key.speakers is not None]
     draws = None
     if resamples and speakers:
         from crossvoice.metrics.bootstrap import draw_speakers
@@ -86,22 +86,22 @@ def analyse(
 
 def _measure_system(name: str, trials: KeyedScores, cost: DetectionCost, draws: Ints | None) -> SystemResults:
     def measure(chosen: Ints | slice) -> Result:
-        scores, is_target = trials.scores[chosen], trials.design.is_target[chosen]
+        scores, is_target = trials.scores[chosen], trials.trial_key.is_target[chosen]
         rates = error_rates(scores, is_target, cost=cost)
         if trials.raw:
             rates = replace(rates, act_dcf=None, cllr=None)
-        if rates.eer is None or draws is None or trials.design.speakers is None:
+        if rates.eer is None or draws is None or trials.trial_key.speakers is None:
             return Result(rates, None)
         from crossvoice.metrics.bootstrap import resampled_eers
 
-        speakers = trials.design.speakers[:, chosen]
+        speakers = trials.trial_key.speakers[:, chosen]
         heard = len(np.unique(speakers[0, is_target]))
         if heard < FEWEST_SPEAKERS:
             return Result(rates, None)
         eers = resampled_eers(scores, is_target, speakers, draws)
         return Result(rates, ResampledEer(rates.eer, eers, heard, rates.targets))
 
-    cells = trials.design.cells()
+    cells = trials.trial_key.cells()
     if len(cells) == 1:
         pooled = measure(slice(None))
         return SystemResults(name, trials, pooled, dict.fromkeys(cells, pooled))

@@ -11,7 +11,7 @@ from crossvoice.corpus.trials import Trials, read_trials
 from crossvoice.errors import CrossvoiceError
 from crossvoice.metrics.analysis import RESAMPLES, Evaluation, KeyedScores, analyse
 from crossvoice.metrics.error_rates import DEFAULT_COST, DetectionCost
-from crossvoice.metrics.trial_key import Design, design_of, matched_trials
+from crossvoice.metrics.trial_key import TrialKey, matched_trials, trial_key_of
 from crossvoice.runtime.progress import note
 
 MOST_TRIALS_RESAMPLED_UNASKED = 1_000_000
@@ -47,8 +47,8 @@ def evaluate(
     if listed.is_target is None:
         raise CrossvoiceError(f"{trials} does not say which trials are targets. Give a list with its key.")
     corpora = [read_corpus(path, audio=False) if path else None for path in (enroll, test)]
-    design = design_of(listed, *corpora, by=by)
-    systems = {name: KeyedScores(read_scores(path, listed), design) for name, path in files.items()}
+    trial_key = trial_key_of(listed, *corpora, by=by)
+    systems = {name: KeyedScores(read_scores(path, listed), trial_key) for name, path in files.items()}
     if versus:
         systems = _split(next(iter(systems.values())), listed, corpora, *versus)
     if resamples is None:
@@ -69,13 +69,13 @@ def _system_names(paths: Sequence[Path]) -> list[str]:
 
 def _with_own_key(path: Path) -> KeyedScores:
     scores, is_target = read_keyed_scores(path)
-    return KeyedScores(scores, Design.of_key(is_target))
+    return KeyedScores(scores, TrialKey.of_key(is_target))
 
 
 def _split(
     whole: KeyedScores, trials: Trials, corpora: Sequence[Corpus | None], column: str, baseline: str
 ) -> dict[str, KeyedScores]:
-    matched = matched_trials(design_of(trials, *corpora, by=[column]))
+    matched = matched_trials(trial_key_of(trials, *corpora, by=[column]))
     if baseline not in matched:
         raise CrossvoiceError(
             f"No trial has {column} {baseline!r} on both sides. "

@@ -20,7 +20,7 @@ MOST_CELLS = 2500
 
 
 @dataclass(frozen=True, eq=False)
-class SideLabels:
+class ConditionLabels:
     """The enrolment side or the test side of a trial list."""
 
     conditions: tuple[Condition, ...]
@@ -28,26 +28,26 @@ class SideLabels:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class TrialKey:
     """Speakers are numbered over the whole list, so that its selections can be compared in pairs."""
 
     is_target: Bools  # [trials]
     speakers: Ints | None  # [2, trials]: enrolled and tested
-    enroll: SideLabels
-    test: SideLabels
+    enroll: ConditionLabels
+    test: ConditionLabels
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "is_target", as_key(self.is_target, len(self.enroll.of_trial)))
 
     @staticmethod
-    def of_key(is_target: Bools) -> "Design":
+    def of_key(is_target: Bools) -> "TrialKey":
         """Trials of which only the key is known."""
-        side = SideLabels((ANY_CONDITION,), np.zeros(len(is_target), np.int16))
-        return Design(is_target, None, side, side)
+        side = ConditionLabels((ANY_CONDITION,), np.zeros(len(is_target), np.int16))
+        return TrialKey(is_target, None, side, side)
 
-    def select(self, chosen: Ints) -> "Design":
+    def select(self, chosen: Ints) -> "TrialKey":
         """Some of the trials, with the same cells."""
-        return Design(
+        return TrialKey(
             self.is_target[chosen],
             None if self.speakers is None else self.speakers[:, chosen],
             replace(self.enroll, of_trial=self.enroll.of_trial[chosen]),
@@ -62,9 +62,9 @@ class Design:
         return dict(zip(pairs, np.split(np.argsort(cell, kind="stable"), ends[:-1]), strict=True))
 
 
-def design_of(
+def trial_key_of(
     trials: Trials, enroll: Corpus | None = None, test: Corpus | None = None, *, by: Sequence[str] = ()
-) -> Design:
+) -> TrialKey:
     """Join keyed trials with their corpora. The columns `by` form the conditions; by default, `condition`."""
     if trials.is_target is None:
         raise CrossvoiceError("The trials do not say which are targets. Give a trial list with its key.")
@@ -78,18 +78,18 @@ def design_of(
                 "Give `enroll=` and `test=` corpora that have this column."
             )
     columns = by or ("condition",)
-    sides = _side(models, trials.enroll, columns), _side(probes, trials.test, columns)
+    sides = _condition_labels(models, trials.enroll, columns), _condition_labels(probes, trials.test, columns)
     if len(sides[0].conditions) * len(sides[1].conditions) > MOST_CELLS:
         raise CrossvoiceError(
             f"The labels in {', '.join(columns)} make over {MOST_CELLS:,} pairs of conditions. "
             "Give `by=` a column with fewer values."
         )
-    return Design(trials.is_target, _speakers(trials, trials.is_target, [*models, *probes]), *sides)
+    return TrialKey(trials.is_target, _speakers(trials, trials.is_target, [*models, *probes]), *sides)
 
 
-def matched_trials(design: Design) -> dict[str, Ints]:
+def matched_trials(trial_key: TrialKey) -> dict[str, Ints]:
     """The trials that have one condition on both sides, for each condition that has any."""
-    cells = design.cells().items()
+    cells = trial_key.cells().items()
     return {"/".join(enroll): chosen for (enroll, test), chosen in cells if enroll == test and len(chosen)}
 
 
@@ -98,13 +98,15 @@ def _label(recordings: Sequence[Recording], column: str) -> str:
     return "+".join(sorted({one.condition((column,)) or UNLABELLED for one in recordings})) or UNLABELLED
 
 
-def _side(members: Sequence[Sequence[Recording]], of_trial: Ints, columns: Sequence[str]) -> SideLabels:
+def _condition_labels(
+    members: Sequence[Sequence[Recording]], of_trial: Ints, columns: Sequence[str]
+) -> ConditionLabels:
     labelled = [tuple(_label(recordings, column) for column in columns) for recordings in members]
     if all(set(condition) == {UNLABELLED} for condition in labelled):
         labelled = [ANY_CONDITION] * len(labelled)
     conditions = sorted(set(labelled))
     index = {condition: i for i, condition in enumerate(conditions)}
-    return SideLabels(tuple(conditions), np.array([index[one] for one in labelled], np.int32)[of_trial])
+    return ConditionLabels(tuple(conditions), np.array([index[one] for one in labelled], np.int32)[of_trial])
 
 
 def _speakers(trials: Trials, is_target: Bools, members: Sequence[Sequence[Recording]]) -> Ints:

@@ -8,14 +8,14 @@ from operator import attrgetter
 import numpy as np
 
 from crossvoice.audio.simulation.source import Simulated
-from crossvoice.calibration.calibrator import Validation, validate
+from crossvoice.calibration.calibrator import Calibrator, train_calibrator
 from crossvoice.calibration.fitting import Fusion, LabelledTrials
 from crossvoice.calibration.folds import FEWEST_SPEAKERS, Fold, Voice, deal_folds, other_populations, repeated_speakers
 from crossvoice.calibration.trial_rule import TrialRule
 from crossvoice.corpus.vectors import stored_vectors
 from crossvoice.frontend.extraction import Utterance, extract
 from crossvoice.frontend.training_set import Example, TrainingSet
-from crossvoice.model.model import Model, Probe, sides
+from crossvoice.model.model import Model, Probe, side_information
 from crossvoice.runtime.grouping import grouped, numbered
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import tracked
@@ -29,7 +29,7 @@ _SHARED_LINE_SHARE = 0.6
 _MOST_TRIALS = (30_000, 120_000)  # targets and non-targets
 
 
-def cross_validate(data: TrainingSet, model: Model | Prepared[Model], seed: int, fusion: Fusion) -> Validation | None:
+def cross_validate(data: TrainingSet, model: Model | Prepared[Model], seed: int, fusion: Fusion) -> Calibrator | None:
     """Calibrate on the speakers of `data` who were recorded more than once, or give None if too few were.
 
     A finished model is taken never to have heard them. A prepared one is fitted without a few folds at a time.
@@ -57,16 +57,16 @@ def cross_validate(data: TrainingSet, model: Model | Prepared[Model], seed: int,
         parts += [_trials(fold, fitted, quotas, rng) for fold in held_out]
         populations += [fold.examples[0].population for fold in held_out]
     of_trial = np.repeat(numbered(populations), [len(part.is_target) for part in parts])
-    return validate(LabelledTrials.joined(parts), of_trial, across_sessions=across_sessions, fusion=fusion)
+    return train_calibrator(LabelledTrials.joined(parts), of_trial, across_sessions=across_sessions, fusion=fusion)
 
 
 def _folds(voices: list[Voice], size: int, across_sessions: bool) -> list[Fold]:
-    """Folds of about `size` speakers of one kind, or of any if kinds leave too few."""
-    kinds = [kind for kind in grouped(voices, lambda voice: voice[0].kind) if len(kind) > 1]
+    """Folds of about `size` speakers of one stratum, or of any if strata leave too few."""
+    strata = [stratum for stratum in grouped(voices, lambda voice: voice[0].stratum) if len(stratum) > 1]
     return [
         fold
-        for kind in (kinds if sum(map(len, kinds)) >= FEWEST_SPEAKERS else [voices])
-        for fold in deal_folds(kind, min(math.ceil(len(kind) / size), len(kind) // 2), across_sessions)
+        for stratum in (strata if sum(map(len, strata)) >= FEWEST_SPEAKERS else [voices])
+        for fold in deal_folds(stratum, min(math.ceil(len(stratum) / size), len(stratum) // 2), across_sessions)
     ]
 
 
@@ -102,8 +102,8 @@ def _trials(fold: Fold, model: Model, quotas: Sequence[int], rng: np.random.Gene
     ends = np.stack([enrolled[rows], tested[columns]], axis=1)
     return LabelledTrials(
         scores[:, rows, columns],
-        sides(voiceprints)[rows],
-        sides(probes)[columns],
+        side_information(voiceprints)[rows],
+        side_information(probes)[columns],
         same[rows, columns],
         speakers[ends],
         takes[ends],

@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 
 from crossvoice.arrays import Floats
-from crossvoice.calibration.calibrator import CalibratedScores, Validation
-from crossvoice.calibration.transform import Sides
-from crossvoice.conditions.familiarity import UNFAMILIAR, Familiarity
-from crossvoice.conditions.quality import Quality
+from crossvoice.calibration.calibrator import CalibratedScores, Calibrator
+from crossvoice.calibration.transform import SideInformation
+from crossvoice.conditions.quality import UNFAMILIAR, Familiarity, Quality
 from crossvoice.corpus.names import normal_name
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.vectors import StoredVector, origin_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.frontend.extraction import Utterance
 from crossvoice.frontend.front_ends import FrontEnd
-from crossvoice.model.normalised_system import Enrolment, Recogniser
+from crossvoice.model.normalised_system import Enrolment, NormalisedSystem
 from crossvoice.runtime.forks import forks_wait
 from crossvoice.runtime.records import Record
 from crossvoice.systems.catalogue import AnyProbe
@@ -69,38 +68,38 @@ class Voiceprint(Record, frozen=True, array_like=True):
 
 
 class Model(Record, frozen=True):
-    id: str  # a hash of the recognisers: calibrating again keeps it, and so keeps voiceprints usable
+    id: str  # a hash of the systems: calibrating again keeps it, and so keeps voiceprints usable
     name: str
     conditions: tuple[str, ...]
     condition_columns: tuple[str, ...]
-    recognisers: tuple[Recogniser, ...]
+    systems: tuple[NormalisedSystem, ...]
     familiarity: Familiarity | None  # None if it was trained on stored vectors
-    validation: Validation | None  # None if it is not calibrated
+    calibrator: Calibrator | None  # None if it is not calibrated
     training: TrainingSummary
     vad_version: int = VAD_VERSION  # of the speech detection that it was trained with
 
     @property
     def front_ends(self) -> list[FrontEnd]:
-        return [recogniser.system.front_end for recogniser in self.recognisers]
+        return [normalised.system.front_end for normalised in self.systems]
 
     @property
     def block_size(self) -> int:
         """How many probes are worth scoring in one call."""
-        return min(recogniser.system.block_size for recogniser in self.recognisers)
+        return min(normalised.system.block_size for normalised in self.systems)
 
     @property
-    def calibrated(self) -> Validation:
-        if self.validation is None:
+    def required_calibrator(self) -> Calibrator:
+        if self.calibrator is None:
             raise CrossvoiceError(
                 "This model is not calibrated, so it has no likelihood ratios. Calibrate it on "
                 "speakers with two or more recordings each. Or score trials with `raw=True`."
             )
-        return self.validation
+        return self.calibrator
 
     @property
     def embedder(self) -> Embedder | None:
         """None unless the model makes one vector of a recording."""
-        system, *others = (each.trained for each in self.recognisers)
+        system, *others = (each.trained for each in self.systems)
         return system.embedder if isinstance(system, VectorSystem) and not others else None
 
     def condition_of(self, probe: Probe) -> str:
@@ -112,20 +111,20 @@ class Model(Record, frozen=True):
         """A probe for each utterance, as extracted with `front_ends`. A condition that is None is detected."""
         if not utterances:
             return []
-        by_system = zip(self.recognisers, zip(*utterances, strict=True), strict=True)
-        parts = [recogniser.system.probe(observations, conditions) for recogniser, observations in by_system]
+        by_system = zip(self.systems, zip(*utterances, strict=True), strict=True)
+        parts = [normalised.system.probe(observations, conditions) for normalised, observations in by_system]
         posteriors = list(np.array([[probe.conditions for probe in part] for part in parts]).mean(axis=0))
         probes = []
         for utterance, part, posterior in zip(utterances, zip(*parts, strict=True), posteriors, strict=True):
-            first, word_fit = utterance[0], min(observation.understood for observation in utterance)
-            quality = Quality(float(first.seconds), float(word_fit), first.profile)
+            first, word_fit = utterance[0], min(observation.word_fit for observation in utterance)
+            quality = Quality(float(first.seconds), float(word_fit), first.spectral_statistics)
             probes.append(Probe(self.id, part, posterior, quality, first.narrow_band))
         return probes
 
     @forks_wait()
     def probe_stored(self, vectors: Sequence[StoredVector], conditions: Sequence[int | None]) -> list[Probe]:
         """As `probe`, for recordings that were embedded already. Nothing is known of how they sound."""
-        system, *others = (recogniser.trained for recogniser in self.recognisers)
+        system, *others = (normalised.trained for normalised in self.systems)
         if others or not isinstance(system, VectorSystem):
             raise CrossvoiceError(f"{self.name} needs audio, and {vectors[0].name} is a vector. Give the audio.")
         probes, no_profile = [], np.empty(0, np.float32)
@@ -139,8 +138,8 @@ class Model(Record, frozen=True):
         """A voiceprint for each group of probes. A named speaker is kept out of their own cohort."""
         self._check_origin([probe for group in groups for probe in group])
         parts = [
-            recogniser.enrol([[probe.parts[i] for probe in group] for group in groups], speakers)
-            for i, recogniser in enumerate(self.recognisers)
+            normalised.enrol([[probe.parts[i] for probe in group] for group in groups], speakers)
+            for i, normalised in enumerate(self.systems)
         ]
         voiceprints = []
         for group, part in zip(groups, zip(*parts, strict=True), strict=True):
@@ -154,15 +153,17 @@ class Model(Record, frozen=True):
         """Each system's scores [voiceprints, probes]."""
         self._check_origin([*voiceprints, *probes])
         return [
-            recogniser.score([each.parts[i] for each in voiceprints], [each.parts[i] for each in probes])
-            for i, recogniser in enumerate(self.recognisers)
+            normalised.score([each.parts[i] for each in voiceprints], [each.parts[i] for each in probes])
+            for i, normalised in enumerate(self.systems)
         ]
 
     @forks_wait()
     def score(self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> CalibratedScores:
         """Every voiceprint against every probe, with all that turns the raw scores into likelihood ratios."""
-        validation, raw = self.calibrated, self.raw_scores(voiceprints, probes)
-        return CalibratedScores(validation, raw, sides(voiceprints), sides(probes), self.weights(voiceprints, probes))
+        calibrator, raw = self.required_calibrator, self.raw_scores(voiceprints, probes)
+        return CalibratedScores(
+            calibrator, raw, side_information(voiceprints), side_information(probes), self.weights(voiceprints, probes)
+        )
 
     @forks_wait()
     def llrs(self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> Floats:
@@ -174,20 +175,20 @@ class Model(Record, frozen=True):
         enrolled = [quality for voiceprint in voiceprints for quality in voiceprint.qualities]
         owners = np.repeat(np.arange(len(voiceprints)), [len(voiceprint.qualities) for voiceprint in voiceprints])
         seconds = np.array([quality.seconds for quality in enrolled])
-        trust = np.bincount(owners, seconds * self._trust(enrolled)) / np.bincount(owners, seconds)
-        return np.outer(trust, self._trust([probe.quality for probe in probes]))
+        trust = np.bincount(owners, seconds * self._llr_weights(enrolled)) / np.bincount(owners, seconds)
+        return np.outer(trust, self._llr_weights([probe.quality for probe in probes]))
 
     def unfamiliar(self, probes: Iterable[Probe]) -> list[bool]:
         """Whether each recording's evidence is so much weakened that the user should be told."""
-        return list((self._trust([probe.quality for probe in probes]) < UNFAMILIAR).tolist())
+        return list((self._llr_weights([probe.quality for probe in probes]) < UNFAMILIAR).tolist())
 
-    def _trust(self, qualities: Sequence[Quality]) -> Floats:
+    def _llr_weights(self, qualities: Sequence[Quality]) -> Floats:
         """1 for a recording that sounds like the calibration data and fits its words, and less the less it does."""
         trust = np.array([quality.word_fit for quality in qualities], float)
-        heard = [i for i, quality in enumerate(qualities) if len(quality.profile)]
+        heard = [i for i, quality in enumerate(qualities) if len(quality.spectral_statistics)]
         if self.familiarity and heard:
-            profiles, seconds = [qualities[i].profile for i in heard], [qualities[i].seconds for i in heard]
-            trust[heard] *= self.familiarity.trust(np.array(profiles), np.array(seconds))
+            profiles, seconds = [qualities[i].spectral_statistics for i in heard], [qualities[i].seconds for i in heard]
+            trust[heard] *= self.familiarity.llr_weights(np.array(profiles), np.array(seconds))
         return trust
 
     def trained_on(self, speakers: Iterable[str | None]) -> list[str]:
@@ -210,5 +211,7 @@ class Model(Record, frozen=True):
             raise CrossvoiceError("A voiceprint or probe was made by another model. Make it again with this one.")
 
 
-def sides(records: Sequence[Voiceprint] | Sequence[Probe]) -> Sides:
-    return Sides(np.array([each.conditions for each in records], float), np.array([each.seconds for each in records]))
+def side_information(records: Sequence[Voiceprint] | Sequence[Probe]) -> SideInformation:
+    return SideInformation(
+        np.array([each.conditions for each in records], float), np.array([each.seconds for each in records])
+    )

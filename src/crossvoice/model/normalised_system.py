@@ -6,7 +6,7 @@ from typing import Any
 from crossvoice.arrays import Floats
 from crossvoice.runtime.records import Record
 from crossvoice.systems.catalogue import AnyProbe, AnySystem, AnyVoiceprint
-from crossvoice.systems.impostors import Claim, Impostors
+from crossvoice.systems.impostors import Impostors, ZNormStatistics
 from crossvoice.systems.protocol import System
 
 
@@ -14,10 +14,10 @@ class Enrolment(Record, frozen=True, array_like=True):
     """One system's part of a voiceprint."""
 
     voiceprint: AnyVoiceprint
-    claim: Claim | None
+    z_norm: ZNormStatistics | None
 
 
-class Recogniser(Record, frozen=True):
+class NormalisedSystem(Record, frozen=True):
     trained: AnySystem
     impostors: Impostors | None
 
@@ -30,11 +30,13 @@ class Recogniser(Record, frozen=True):
         voiceprints = self.system.enrol(groups, speakers)
         if self.impostors is None:
             return [Enrolment(voiceprint, None) for voiceprint in voiceprints]
-        return list(map(Enrolment, voiceprints, self.impostors.claims(self.system, voiceprints, groups, speakers)))
+        return list(
+            map(Enrolment, voiceprints, self.impostors.z_norm_statistics(self.system, voiceprints, groups, speakers))
+        )
 
     def score(self, enrolments: Sequence[Enrolment], probes: Sequence[AnyProbe]) -> Floats:
         voiceprints = [enrolment.voiceprint for enrolment in enrolments]
         if self.impostors is None:
             return self.system.score(voiceprints, probes)
-        claims = [enrolment.claim for enrolment in enrolments if enrolment.claim]
-        return self.impostors.normalised_scores(self.system, voiceprints, claims, probes)
+        z_norms = [enrolment.z_norm for enrolment in enrolments if enrolment.z_norm]
+        return self.impostors.normalised_scores(self.system, voiceprints, z_norms, probes)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress, islice
 
-from crossvoice.conditions.familiarity import UNFAMILIAR
 from crossvoice.conditions.labelling import known_conditions
+from crossvoice.conditions.quality import UNFAMILIAR
 from crossvoice.corpus.recording import Recording
 from crossvoice.corpus.text import some_of
 from crossvoice.corpus.vectors import stored_vectors
@@ -25,12 +25,12 @@ Labelled = tuple[Recording, int | None]  # with its condition, or None to detect
 
 
 @dataclass
-class Remarks:
+class Diagnostics:
     failures: list[str] = field(default_factory=list)  # why recordings could not be used
     unfamiliar: list[str] = field(default_factory=list)  # the ids of those that sound unlike any trained condition
     misworded: list[str] = field(default_factory=list)  # and of those whose words do not fit them
 
-    def add(self, other: "Remarks") -> None:
+    def add(self, other: "Diagnostics") -> None:
         self.failures += other.failures
         self.unfamiliar += other.unfamiliar
         self.misworded += other.misworded
@@ -50,7 +50,7 @@ def labelled(model: Model, recordings: Sequence[Recording], name: str) -> list[L
     return list(zip(recordings, labels, strict=True))
 
 
-def probes_of(model: Model, recordings: Sequence[Labelled], remarks: Remarks) -> Iterator[list[Probe | None]]:
+def probes_of(model: Model, recordings: Sequence[Labelled], diagnostics: Diagnostics) -> Iterator[list[Probe | None]]:
     """Probes in order, as many at a time as there is room for the features of. None for an unusable recording."""
     if vectors := stored_vectors(recording.source for recording, _ in recordings):
         yield [*model.probe_stored(vectors, [condition for _, condition in recordings])]
@@ -64,8 +64,8 @@ def probes_of(model: Model, recordings: Sequence[Labelled], remarks: Remarks) ->
     def probes(stop: int) -> list[Probe | None]:
         made = dict(zip(heard, model.probe(list(heard.values()), [recordings[i][1] for i in heard]), strict=True))
         for i in compress(made, model.unfamiliar(made.values())):
-            by_words = any(each.understood < UNFAMILIAR for each in heard[i])
-            (remarks.misworded if by_words else remarks.unfamiliar).append(recordings[i][0].id)
+            by_words = any(each.word_fit < UNFAMILIAR for each in heard[i])
+            (diagnostics.misworded if by_words else diagnostics.unfamiliar).append(recordings[i][0].id)
         heard.clear()
         return [made.get(i) for i in range(first, stop)]
 
@@ -74,7 +74,7 @@ def probes_of(model: Model, recordings: Sequence[Labelled], remarks: Remarks) ->
             yield probes(number)
             first, held = number, 0
         if isinstance(outcome, AudioError):
-            remarks.failures.append(str(outcome))
+            diagnostics.failures.append(str(outcome))
         else:
             heard[number] = outcome
             held += sum(each.features.nbytes for each in outcome)
@@ -83,23 +83,23 @@ def probes_of(model: Model, recordings: Sequence[Labelled], remarks: Remarks) ->
 
 def voiceprints_of(
     model: Model, groups: Sequence[Sequence[Recording]], name: str
-) -> tuple[list[Voiceprint | None], Remarks]:
+) -> tuple[list[Voiceprint | None], Diagnostics]:
     """None for a group with any unusable recording."""
     recordings = iter(labelled(model, [each for group in groups for each in group], name))
     size = block_size(len(groups), _ENROLMENT_BLOCKS * model.block_size)
     blocks = batches([list(islice(recordings, len(group))) for group in groups], size)
-    voiceprints, remarks = [], Remarks()
+    voiceprints, diagnostics = [], Diagnostics()
     for made, remarked in block_map(partial(_enrol, model), blocks, "Enrolling"):
         voiceprints += made
-        remarks.add(remarked)
-    return voiceprints, remarks
+        diagnostics.add(remarked)
+    return voiceprints, diagnostics
 
 
-def _enrol(model: Model, groups: Sequence[Sequence[Labelled]]) -> tuple[list[Voiceprint | None], Remarks]:
-    remarks, waiting = Remarks(), deque(groups)
+def _enrol(model: Model, groups: Sequence[Sequence[Labelled]]) -> tuple[list[Voiceprint | None], Diagnostics]:
+    diagnostics, waiting = Diagnostics(), deque(groups)
     voiceprints: list[Voiceprint | None] = []
     unused: deque[Probe | None] = deque()
-    for probes in probes_of(model, [each for group in groups for each in group], remarks):
+    for probes in probes_of(model, [each for group in groups for each in group], diagnostics):
         unused += probes
         ready = []
         while waiting and len(waiting[0]) <= len(unused):
@@ -109,4 +109,4 @@ def _enrol(model: Model, groups: Sequence[Sequence[Labelled]]) -> tuple[list[Voi
         whole = [each for each in ready if each]
         made = iter(model.enrol([heard for heard, _ in whole], [speaker for _, speaker in whole]) if whole else ())
         voiceprints += [each and next(made) for each in ready]
-    return voiceprints, remarks
+    return voiceprints, diagnostics

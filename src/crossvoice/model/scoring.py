@@ -14,7 +14,7 @@ from crossvoice.corpus.text import some_of
 from crossvoice.corpus.trials import Trials
 from crossvoice.errors import CrossvoiceError
 from crossvoice.model.model import Model, Probe, Voiceprint
-from crossvoice.model.probes import Labelled, Remarks, labelled, probes_of, voiceprints_of
+from crossvoice.model.probes import Diagnostics, Labelled, labelled, probes_of, voiceprints_of
 from crossvoice.runtime.failures import report_unusable
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, block_map, block_size, parallel_map, within_workers
@@ -47,10 +47,10 @@ def score_trials(
     Unusable recordings are all named. They stop the run at its end, with features cached, unless
     `skip_unusable` says to leave out their trials.
     """
-    if raw and len(model.recognisers) > 1:
+    if raw and len(model.systems) > 1:
         raise CrossvoiceError(f"{model.name} fuses several systems, so it has no one raw score. Leave out `raw=True`.")
     if not raw:
-        _ = model.calibrated
+        _ = model.required_calibrator
     for corpus in (enroll, test):
         model.check_vectors(corpus)
     groups, tests = enroll.locate_models(trials.enroll_ids), test.locate(trials.test_ids)
@@ -60,7 +60,7 @@ def score_trials(
             "If they are the same people, results will be too good."
         )
 
-    voiceprints, remarks = voiceprints_of(model, groups, enroll.name)
+    voiceprints, diagnostics = voiceprints_of(model, groups, enroll.name)
     recordings = [(each, None) for each in tests] if detect else labelled(model, tests, test.name)
     size = block_size(len(tests), model.block_size)
     block_of = (trials.test // size).astype(np.min_scalar_type(len(tests) // size))
@@ -74,12 +74,12 @@ def score_trials(
     outcomes = block_map(partial(_block_scores, model, voiceprints, raw), Lazy(block, range(len(rows))), "Scoring")
     for own, (values, remarked) in zip(rows, outcomes, strict=True):
         scores[own] = values
-        remarks.add(remarked)
+        diagnostics.add(remarked)
 
-    report_unusable(remarks.failures, skip=skip_unusable)
+    report_unusable(diagnostics.failures, skip=skip_unusable)
     if not raw:
-        remarks.note_weakening()
-    if not remarks.failures:
+        diagnostics.note_weakening()
+    if not diagnostics.failures:
         return ScoredTrials(trials, scores)
     kept = ~np.isnan(scores)
     note(f"{np.count_nonzero(~kept):,} of {len(trials):,} trials have no score.")
@@ -97,11 +97,11 @@ class _Block:
 
 def _block_scores(
     model: Model, voiceprints: Sequence[Voiceprint | None], raw: bool, block: _Block
-) -> tuple[Floats, Remarks]:
+) -> tuple[Floats, Diagnostics]:
     """NaN for a trial with an unusable side."""
-    scores, remarks, first = np.full(len(block.test), np.nan, np.float32), Remarks(), 0
+    scores, diagnostics, first = np.full(len(block.test), np.nan, np.float32), Diagnostics(), 0
     enrolled = np.array([each is not None for each in voiceprints])[block.voiceprint]
-    for probes in probes_of(model, block.tests, remarks):
+    for probes in probes_of(model, block.tests, diagnostics):
         heard = np.zeros(len(block.tests), bool)
         heard[first : first + len(probes)] = [each is not None for each in probes]
         ready = enrolled & heard[block.test]
@@ -109,7 +109,7 @@ def _block_scores(
             model, voiceprints, probes, block.voiceprint[ready], block.test[ready] - first, raw
         )
         first += len(probes)
-    return scores, remarks
+    return scores, diagnostics
 
 
 def _pair_scores(

@@ -26,7 +26,7 @@ def reused(model: Model, trained_with: Recipe, recipe: Recipe) -> Model | None:
     if replace(trained_with, systems={trained_with.name: old.with_cohort_size(new.cohort.size)}) != recipe:
         return None
     resized = _system(model).with_cohort_size(new.cohort.size)
-    return replace(model, recognisers=(replace(model.recognisers[0], trained=resized),))
+    return replace(model, systems=(replace(model.systems[0], trained=resized),))
 
 
 def divergence(model: Model, first: Voiceprint, second: Voiceprint, condition: int) -> float:
@@ -38,6 +38,6 @@ def divergence(model: Model, first: Voiceprint, second: Voiceprint, condition: i
 
 
 def _system(model: Model) -> GmmSystem:
-    system = model.recognisers[0].trained
+    system = model.systems[0].trained
     assert isinstance(system, GmmSystem)
     return system

@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from crossvoice.calibration.calibrator import Validation
+from crossvoice.calibration.calibrator import Calibrator
 from crossvoice.calibration.folds import FEWEST_SPEAKERS
-from crossvoice.conditions.familiarity import Familiarity, train_familiarity
 from crossvoice.conditions.labelling import extract_corpus
+from crossvoice.conditions.quality import Familiarity, train_familiarity
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.simulated import simulated
 from crossvoice.corpus.text import some_of
@@ -21,7 +21,7 @@ from crossvoice.errors import CrossvoiceError
 from crossvoice.frontend.training_set import TrainingSet
 from crossvoice.model.cross_validation import cross_validate
 from crossvoice.model.model import Model, TrainingSummary
-from crossvoice.model.normalised_system import Recogniser
+from crossvoice.model.normalised_system import NormalisedSystem
 from crossvoice.model.recipe import Recipe
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.packing import pack
@@ -57,11 +57,11 @@ def train_model(corpus: Corpus, recipe: Recipe, *, cohort: Corpus | None = None,
         for trainer, front_end in zip(trainers, front_ends, strict=True)
     ]
     prepared = PreparedModel(recipe, systems, others, _familiarity(data), _summary(corpus, data, others, recipe))
-    validation = None
+    calibrator = None
     if recipe.calibrate:
-        validation = cross_validate(data, prepared, recipe.seed, recipe.fusion)
-        _remark_on(validation, corpus)
-    return msgspec.structs.replace(prepared.fit(), validation=validation)
+        calibrator = cross_validate(data, prepared, recipe.seed, recipe.fusion)
+        _remark_on(calibrator, corpus)
+    return msgspec.structs.replace(prepared.fit(), calibrator=calibrator)
 
 
 @dataclass(frozen=True)
@@ -76,19 +76,19 @@ class PreparedModel:
 
     def fit(self, exclude: Set[str] = frozenset()) -> Model:
         """The model, not yet calibrated, whose systems and impostors are without these speakers."""
-        recipe, cohort, recognisers = self.recipe, self.cohort.without(exclude), []
+        recipe, cohort, normalised_systems = self.recipe, self.cohort.without(exclude), []
         for prepared, settings in zip(self.systems, recipe.systems.values(), strict=True):
             system = prepared.fit(exclude)
             impostors = choose_impostors(system, cohort, settings.normalisation, recipe.seed)
-            recognisers.append(Recogniser(system, impostors))
+            normalised_systems.append(NormalisedSystem(system, impostors))
         return Model(
-            id=hashlib.sha256(pack(recognisers)).hexdigest(),
+            id=hashlib.sha256(pack(normalised_systems)).hexdigest(),
             name=recipe.name,
             conditions=cohort.conditions,
             condition_columns=recipe.conditions,
-            recognisers=tuple(recognisers),
+            systems=tuple(normalised_systems),
             familiarity=self.familiarity,
-            validation=None,
+            calibrator=None,
             training=self.summary,
         )
 
@@ -105,20 +105,20 @@ def calibrate_model(model: Model, corpus: Corpus, *, seed: int = 0) -> Model:
     # Calibration goes by detected conditions, so the user's labels only say which recordings belong together.
     data = extract_corpus(corpus, model.front_ends, ["condition"])
     fusion = model.training.recipe.get("fusion", "conditioned")
-    validation = cross_validate(data, model, seed, fusion)
-    if validation is None:
+    calibrator = cross_validate(data, model, seed, fusion)
+    if calibrator is None:
         raise CrossvoiceError(f"{_NEEDED}, and {corpus.name} has too few. Add speakers or recordings.")
-    _remark_on(validation, corpus)
+    _remark_on(calibrator, corpus)
     training = msgspec.structs.replace(model.training, calibration_corpus=Path(corpus.name).name)
     familiarity = _familiarity(data) or model.familiarity  # stored vectors say nothing of how audio sounds
-    return msgspec.structs.replace(model, validation=validation, familiarity=familiarity, training=training)
+    return msgspec.structs.replace(model, calibrator=calibrator, familiarity=familiarity, training=training)
 
 
 def _familiarity(data: TrainingSet) -> Familiarity | None:
     if data.stored_vectors:
         return None
     speakers = numbered(example.speaker for example in data.examples)
-    return train_familiarity(data.profiles, data.seconds, data.labels, len(data.conditions), speakers)
+    return train_familiarity(data.spectral_statistics, data.seconds, data.labels, len(data.conditions), speakers)
 
 
 def _summary(corpus: Corpus, data: TrainingSet, cohort: TrainingSet, recipe: Recipe) -> TrainingSummary:
@@ -138,10 +138,10 @@ def _summary(corpus: Corpus, data: TrainingSet, cohort: TrainingSet, recipe: Rec
     )
 
 
-def _remark_on(validation: Validation | None, corpus: Corpus) -> None:
-    if validation is None:
+def _remark_on(calibrator: Calibrator | None, corpus: Corpus) -> None:
+    if calibrator is None:
         note(f"{_NEEDED}, and {corpus.name} has too few. The model gives raw scores until you run `calibrate`.")
-    elif not validation.across_sessions:
+    elif not calibrator.across_sessions:
         note(
             f"Too few speakers in {corpus.name} have more than one `session`, so calibration pairs recordings that may "
             "be from one sitting. Its LLRs can be too strong for recordings made on different days."

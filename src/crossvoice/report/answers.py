@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from crossvoice.verification.comparison import Comparison, Side
+from crossvoice.verification.comparison import Comparison, SpeechSummary
 from crossvoice.verification.decision import FalseAcceptRate, OperatingPoint, described
 from crossvoice.verification.identification import Identification
 from crossvoice.verification.inspection import Finding, Inspection
@@ -17,8 +17,8 @@ def comparison_record(result: Comparison) -> dict[str, Any]:
 
 def comparison_lines(result: Comparison) -> list[str]:
     return [
-        f"Known:      {side_in_words(result.known)}",
-        f"Questioned: {side_in_words(result.questioned)}",
+        f"Known:      {speech_in_words(result.known)}",
+        f"Questioned: {speech_in_words(result.questioned)}",
         f"Evidence:   {ratio_in_words(result.llr)}",
         f"            LLR {result.llr:.2f}, log10 LR {result.log10_lr:.2f}",
         f"Decision:   {result.decision}, at {described(result.operating_point)} (LLR above {result.threshold:.2f})",
@@ -31,7 +31,7 @@ def identification_record(result: Identification) -> dict[str, Any]:
 
 def identification_lines(result: Identification) -> list[str]:
     return [
-        f"Questioned: {side_in_words(result.questioned)}",
+        f"Questioned: {speech_in_words(result.questioned)}",
         f"Speaker:    {result.speaker or 'nobody'}, of {result.searched:,} enrolled, "
         f"at {described(result.operating_point)}",
         *(f"  LLR {each.llr:6.2f} (needs {each.threshold:.2f})  {each.speaker}" for each in result.candidates),
@@ -48,9 +48,9 @@ def inspection_lines(result: Inspection) -> list[str]:
     ]
 
 
-def side_in_words(side: Side) -> str:
-    several = f" in {side.recordings} recordings" if side.recordings > 1 else ""
-    return f"{side.seconds:.1f} s of speech{several}, condition {side.condition}"
+def speech_in_words(side: SpeechSummary) -> str:
+    clip_list = f" in {side.recordings} recordings" if side.recordings > 1 else ""
+    return f"{side.seconds:.1f} s of speech{clip_list}, condition {side.condition}"
 
 
 def ratio_in_words(llr: float) -> str:

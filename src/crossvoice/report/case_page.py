@@ -12,7 +12,7 @@ from crossvoice.report.answers import ratio_in_words
 from crossvoice.report.page import write_page
 from crossvoice.report.plots import Estimate, tippett_plot
 from crossvoice.report.wording import is_rough
-from crossvoice.verification.clips import Heard
+from crossvoice.verification.clips import ProbedClip
 from crossvoice.verification.comparison import Case
 
 
@@ -36,15 +36,15 @@ def write_case_report(
     path: Path | str, case: Case, propositions: Propositions | None = None, *, overwrite: bool = False
 ) -> None:
     """Write one self-contained HTML file."""
-    model, result, validation = case.model, case.comparison, case.model.calibrated
+    model, result, calibrator = case.model, case.comparison, case.model.required_calibrator
     pair = int(case.voiceprint.conditions.argmax()), int(case.questioned.probe.conditions.argmax())
-    trials, own_pair = validation.like(*pair, min(result.known.seconds, result.questioned.seconds))
-    llrs = validation.bounds.apply(validation.llrs[trials])
+    trials, own_pair = calibrator.similar_trials(*pair, min(result.known.seconds, result.questioned.seconds))
+    llrs = calibrator.bounds.apply(calibrator.llrs[trials])
     checks = _checks(case, trials, llrs, own_pair)
     write_page(
         "case",
         Path(path),
-        {"tippett": tippett_plot(llrs, validation.is_target[trials], marked=Estimate(result.llr, result.interval))},
+        {"tippett": tippett_plot(llrs, calibrator.is_target[trials], marked=Estimate(result.llr, result.interval))},
         overwrite=overwrite,
         figure_files=False,
         title="Voice comparison",
@@ -52,19 +52,19 @@ def write_case_report(
         result=result,
         evidence=ratio_in_words(result.llr),
         interval=[end / math.log(10) for end in result.interval],
-        limits=[end / math.log(10) for end in (validation.bounds.lowest, validation.bounds.highest)],
+        limits=[end / math.log(10) for end in (calibrator.bounds.lowest, calibrator.bounds.highest)],
         recordings=[_recording("Known", each) for each in case.known] + [_recording("Questioned", case.questioned)],
         checks=checks,
         inside=all(check.inside is not False for check in checks),
         pair=" → ".join(model.conditions[each] for each in pair) if own_pair else None,
-        rates=(rates := validation.rates(trials)),
+        rates=(rates := calibrator.rates(trials)),
         rough=is_rough(rates),
         model=model,
-        validation=validation,
+        calibrator=calibrator,
     )
 
 
-def _recording(role: str, heard: Heard) -> dict[str, object]:
+def _recording(role: str, heard: ProbedClip) -> dict[str, object]:
     source = heard.source
     file = source if isinstance(source, AudioFile) else None
     return {
@@ -79,7 +79,7 @@ def _recording(role: str, heard: Heard) -> dict[str, object]:
     }
 
 
-def _joined(heard: Heard) -> list[list[float]]:
+def _joined(heard: ProbedClip) -> list[list[float]]:
     """The stretches of speech, leaving out pauses of under a second."""
     breaks = np.flatnonzero(heard.spans[1:, 0] - heard.spans[:-1, 1] >= 1)
     return list(
@@ -89,8 +89,8 @@ def _joined(heard: Heard) -> list[list[float]]:
 
 def _checks(case: Case, trials: Bools, llrs: Floats, own_pair: bool) -> list[_Check]:
     """Each way in which the case could lie outside what was validated."""
-    validation, result, heard = case.model.calibrated, case.comparison, [*case.known, case.questioned]
-    shortest, seconds = float(validation.seconds.min()), min(result.known.seconds, result.questioned.seconds)
+    calibrator, result, heard = case.model.required_calibrator, case.comparison, [*case.known, case.questioned]
+    shortest, seconds = float(calibrator.seconds.min()), min(result.known.seconds, result.questioned.seconds)
     weight = case.model.weights([case.voiceprint], [case.questioned.probe]).item()
     return [
         _Check(
@@ -116,8 +116,8 @@ def _checks(case: Case, trials: Bools, llrs: Floats, own_pair: bool) -> list[_Ch
         ),
         _Check(
             "One known speaker",
-            not case.odd_ones,
-            "The known recordings do not all sound alike." if case.odd_ones else "No known recording stands out.",
+            not case.has_outliers,
+            "The known recordings do not all sound alike." if case.has_outliers else "No known recording stands out.",
         ),
         _Check(
             "Separate recordings",
@@ -135,7 +135,7 @@ def _checks(case: Case, trials: Bools, llrs: Floats, own_pair: bool) -> list[_Ch
     ]
 
 
-def _talkers(heard: list[Heard]) -> tuple[bool | None, str]:
+def _talkers(heard: list[ProbedClip]) -> tuple[bool | None, str]:
     if any(each.two_talkers for each in heard):
         return False, "A recording seems to hold two."
     if any(each.two_talkers is None for each in heard):

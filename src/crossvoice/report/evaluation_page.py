@@ -44,7 +44,7 @@ def evaluation_figures(evaluation: Evaluation) -> dict[str, Figure]:
     figures, curves = {}, {}
     for number, system in enumerate(evaluation.systems, 1):
         if system.pooled.rates.eer is not None:
-            curves[system.name] = system.trials.scores, system.trials.design.is_target
+            curves[system.name] = system.trials.scores, system.trials.trial_key.is_target
             if not system.trials.raw:
                 figures[f"tippett-{number}"] = tippett_plot(*curves[system.name])
     if curves:

@@ -96,6 +96,6 @@ def confusion_matrix(title: str, labelled_and_detected: Iterable[tuple[str, str]
 
 
 def _by_cell(title: str, system: SystemResults, entry: Callable[[Result], Entry]) -> Matrix:
-    design = system.trials.design
+    trial_key = system.trials.trial_key
     entries = {pair: entry(one) for pair, one in system.cells.items() if one.rates.targets + one.rates.nontargets}
-    return Matrix(title, "Enrolled in", "Tested in", design.enroll.conditions, design.test.conditions, entries)
+    return Matrix(title, "Enrolled in", "Tested in", trial_key.enroll.conditions, trial_key.test.conditions, entries)

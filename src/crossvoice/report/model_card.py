@@ -4,7 +4,7 @@ from dataclasses import asdict
 from itertools import product
 from typing import Any
 
-from crossvoice.calibration.calibrator import SHORT_SECONDS, Validation
+from crossvoice.calibration.calibrator import SHORT_SECONDS, Calibrator
 from crossvoice.metrics.error_rates import ErrorRates
 from crossvoice.model.model import Model
 from crossvoice.report.wording import decimal, is_rough, percent
@@ -22,8 +22,8 @@ def model_record(model: Model) -> dict[str, Any]:
         "speech_hours": training.speech_seconds / 3600,
         "conditions": dict(zip(model.conditions, training.recordings, strict=True)),
         "unlinked_conditions": training.unlinked,
-        "systems": [recogniser.system.facts() for recogniser in model.recognisers],
-        "calibration": model.validation and _calibration(model, model.validation),
+        "systems": [normalised.system.facts() for normalised in model.systems],
+        "calibration": model.calibrator and _calibration(model, model.calibrator),
         "recipe": training.recipe,
     }
 
@@ -41,20 +41,20 @@ def model_lines(record: dict[str, Any]) -> list[str]:
     ]
 
 
-def _calibration(model: Model, validation: Validation) -> dict[str, Any]:
-    long = validation.seconds >= SHORT_SECONDS
+def _calibration(model: Model, calibrator: Calibrator) -> dict[str, Any]:
+    long = calibrator.seconds >= SHORT_SECONDS
     return {
         "corpus": model.training.calibration_corpus,
-        "speakers": validation.speakers,
-        "target_speakers": validation.target_speakers,
-        "across_sessions": validation.across_sessions,
-        "lowest_llr": validation.bounds.lowest,
-        "highest_llr": validation.bounds.highest,
-        **asdict(validation.rates()),
-        "long": asdict(validation.rates(long)),
-        "short": asdict(validation.rates(~long)),
+        "speakers": calibrator.speakers,
+        "target_speakers": calibrator.target_speakers,
+        "across_sessions": calibrator.across_sessions,
+        "lowest_llr": calibrator.bounds.lowest,
+        "highest_llr": calibrator.bounds.highest,
+        **asdict(calibrator.rates()),
+        "long": asdict(calibrator.rates(long)),
+        "short": asdict(calibrator.rates(~long)),
         "cells": [
-            {"enroll": enroll, "test": test, **asdict(validation.rates(validation.in_pair(a, b)))}
+            {"enroll": enroll, "test": test, **asdict(calibrator.rates(calibrator.in_pair(a, b)))}
             for (a, enroll), (b, test) in product(enumerate(model.conditions), repeat=2)
         ],
     }

@@ -7,7 +7,7 @@ from crossvoice.report.page import page_files
 from crossvoice.report.study_page import STUDY_FIGURES, write_study_page
 from crossvoice.report.study_tables import TABLES, possible_tables
 from crossvoice.runtime.outputs import check_outputs, remove_outdated
-from crossvoice.study.experiment import conduct, input_files
+from crossvoice.study.experiment import input_files, run_experiment
 from crossvoice.study.results import StudyResults
 from crossvoice.study.settings import read_study
 
@@ -23,7 +23,7 @@ def run_study(
     tables = [file for name in possible_tables(study) for file in _table_files(out, name)]
     inputs = [Path(path), *input_files(study, folder)]
     check_outputs("study", [*page_files(out / REPORT, STUDY_FIGURES), *tables], inputs, overwrite=overwrite)
-    results = conduct(study, folder, out, overwrite=overwrite)
+    results = run_experiment(study, folder, out, overwrite=overwrite)
     for name, rows_of in TABLES.items():
         rows = rows_of(results)
         for file in _table_files(out, name):

@@ -32,9 +32,9 @@ def detectors(results: StudyResults) -> dict[str, Detections]:
 
 
 def _overlap(results: StudyResults) -> Iterator[str]:
-    material = results.material
-    heard = {speaker for each in (material.train, material.cohort) if each for speaker in each.speakers}
-    if shared := heard & {*material.enroll.speakers, *material.test.speakers}:
+    splits = results.splits
+    heard = {speaker for each in (splits.train, splits.cohort) if each for speaker in each.speakers}
+    if shared := heard & {*splits.enroll.speakers, *splits.test.speakers}:
         yield f"These results may be too good: training heard {len(shared):,} of the evaluation speakers."
 
 

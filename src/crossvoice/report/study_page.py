@@ -106,8 +106,8 @@ def _sweep_section(results: SweepResults, evaluation: Evaluation) -> SweepSectio
 
 
 def _corpus_columns(results: StudyResults) -> dict[str, list[str]]:
-    material = results.material
-    roles = {"Training": material.train, "Cohort": material.cohort, "Enrolment": material.enroll, "Test": material.test}
+    splits = results.splits
+    roles = {"Training": splits.train, "Cohort": splits.cohort, "Enrolment": splits.enroll, "Test": splits.test}
     corpora: dict[str, Corpus] = {role: corpus for role, corpus in roles.items() if corpus}
     return {
         "Corpus": list(corpora),

@@ -36,14 +36,14 @@ def unpack(data: bytes, kind: type[T]) -> T:
 
 @cache
 def _decoder(kind: type) -> msgspec.msgpack.Decoder[Any]:
-    return msgspec.msgpack.Decoder(kind, dec_hook=to_array)
+    return msgspec.msgpack.Decoder(kind, dec_hook=_to_array)
 
 
 def _from_array(array: Any) -> tuple[str, tuple[int, ...], bytes]:
     return array.dtype.str, array.shape, array.tobytes()
 
 
-def to_array(_: type, fields: Any) -> Any:
+def _to_array(_: type, fields: Any) -> Any:
     """An array from its type of number, shape and bytes, as `pack` wrote them."""
     dtype, shape, data = fields
     if dtype not in _NUMBERS:

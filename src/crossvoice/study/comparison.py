@@ -9,23 +9,23 @@ from crossvoice.arrays import Bools, Floats, Ints
 from crossvoice.corpus.text import some_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.metrics.analysis import Evaluation, KeyedScores, analyse
-from crossvoice.metrics.trial_key import Design, SideLabels, matched_trials
+from crossvoice.metrics.trial_key import ConditionLabels, TrialKey, matched_trials
 from crossvoice.study.settings import Study
-from crossvoice.study.splits import Material
+from crossvoice.study.splits import Splits
 
 
 class Comparisons:
-    def __init__(self, study: Study, material: Material) -> None:
+    def __init__(self, study: Study, splits: Splits) -> None:
         self._study = study
-        self._design = self._microphone_design = material.design(study.conditions)
-        self._shown: Ints = np.arange(len(material.trials))
+        self._trial_key = self._microphone_key = splits.trial_key(study.conditions)
+        self._shown: Ints = np.arange(len(splits.trials))
         if study.microphones is None:
             return
         column, baseline = study.microphones.column, study.microphones.baseline
-        matched = matched_trials(material.design((column,)))
+        matched = matched_trials(splits.trial_key((column,)))
         if baseline not in matched:
             raise CrossvoiceError(
-                f"No trial of {material.test.name} has the {column} {baseline!r} on both sides. "
+                f"No trial of {splits.test.name} has the {column} {baseline!r} on both sides. "
                 f"Under [microphones], give a baseline that some do have: {some_of(list(matched)) or 'none'}."
             )
         self._on_microphone = {baseline: matched[baseline], **matched}
@@ -34,29 +34,29 @@ class Comparisons:
             # Cells would mix microphones, so systems meet on the baseline one, as in Tables 2 to 5.
             self._shown = matched[baseline]
         elif others:
-            self._microphone_design = material.design(others)
+            self._microphone_key = splits.trial_key(others)
         else:
-            one_cell = Design.of_key(self._design.is_target)
-            self._microphone_design = replace(one_cell, speakers=self._design.speakers)
+            one_cell = TrialKey.of_key(self._trial_key.is_target)
+            self._microphone_key = replace(one_cell, speakers=self._trial_key.speakers)
 
     def scored(self, scores: Floats, *, raw: bool) -> KeyedScores:
-        return KeyedScores(scores, self._design, raw)
+        return KeyedScores(scores, self._trial_key, raw)
 
     def of_systems(self, systems: Mapping[str, KeyedScores]) -> Evaluation:
         return self._analyse({name: each.select(self._shown) for name, each in systems.items()})
 
     def in_condition(self, systems: Mapping[str, KeyedScores], condition: str) -> Evaluation:
-        def has_it(side: SideLabels) -> Bools:
+        def has_it(side: ConditionLabels) -> Bools:
             return np.array(["/".join(each) == condition for each in side.conditions])[side.of_trial]
 
-        chosen = self._shown[(has_it(self._design.enroll) | has_it(self._design.test))[self._shown]]
+        chosen = self._shown[(has_it(self._trial_key.enroll) | has_it(self._trial_key.test))[self._shown]]
         return self._analyse({name: each.select(chosen) for name, each in systems.items()})
 
     def of_microphones(self, system: KeyedScores) -> Evaluation | None:
         """Tables 6 to 8: each microphone on both sides of a trial, against the baseline one."""
         if self._study.microphones is None:
             return None
-        whole = replace(system, design=self._microphone_design)
+        whole = replace(system, trial_key=self._microphone_key)
         return self._analyse({name: whole.select(chosen) for name, chosen in self._on_microphone.items()})
 
     def _analyse(self, systems: Mapping[str, KeyedScores]) -> Evaluation:

@@ -7,7 +7,7 @@ from crossvoice.corpus.inputs import files_of
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.scores import read_scores
 from crossvoice.corpus.trials import write_trials
-from crossvoice.frontend.front_ends import Transcribed
+from crossvoice.frontend.front_ends import TranscribedFrontEnd
 from crossvoice.metrics.analysis import KeyedScores
 from crossvoice.runtime.outputs import check_outputs
 from crossvoice.study.comparison import Comparisons
@@ -15,21 +15,21 @@ from crossvoice.study.plan import Plan, Run, make_plan
 from crossvoice.study.results import LeftOutResults, Point, StudyResults, SweepResults
 from crossvoice.study.runner import Runner
 from crossvoice.study.settings import LeftOut, Study, Sweep
-from crossvoice.study.splits import Material, gather
+from crossvoice.study.splits import Splits, read_splits
 from crossvoice.transcript.transcription import WordErrors, transcribe_corpus, word_error_rates
 
 
-def conduct(study: Study, data: Path | str, out: Path | str, *, overwrite: bool = False) -> StudyResults:
+def run_experiment(study: Study, data: Path | str, out: Path | str, *, overwrite: bool = False) -> StudyResults:
     """Score and measure all that the study asks for. Its paths start from `data`; scores go to `out`."""
     data, out = Path(data), Path(out)
-    material = gather(study, data)
-    plan, comparison = make_plan(study, material, data), Comparisons(study, material)
-    inputs = [*input_files(study, data), *files_of(material.train, material.cohort, material.enroll, material.test)]
+    splits = read_splits(study, data)
+    plan, comparison = make_plan(study, splits, data), Comparisons(study, splits)
+    inputs = [*input_files(study, data), *files_of(splits.train, splits.cohort, splits.enroll, splits.test)]
     check_outputs("scores", [out / run.file for run in plan.runs], inputs, overwrite=overwrite)
     if study.corpora.trials is None:
         check_outputs("trials", [out / "trials.txt"], inputs, overwrite=overwrite)
-        write_trials(out / "trials.txt", material.trials, overwrite=overwrite)
-    runner = Runner(material, out, detect=study.detect, overwrite=overwrite)
+        write_trials(out / "trials.txt", splits.trials, overwrite=overwrite)
+    runner = Runner(splits, out, detect=study.detect, overwrite=overwrite)
 
     def scored(run: Run) -> KeyedScores:
         return comparison.scored(runner.scores(run), raw=not run.recipe.calibrate)
@@ -37,7 +37,7 @@ def conduct(study: Study, data: Path | str, out: Path | str, *, overwrite: bool 
     # Score files come first, as they are quick to read and may be refused.
     systems = {
         each.label: comparison.scored(
-            read_scores(data / each.scores, material.trials), raw=study.raw if each.raw is None else each.raw
+            read_scores(data / each.scores, splits.trials), raw=study.raw if each.raw is None else each.raw
         )
         for each in study.systems
         if each.scores
@@ -48,7 +48,7 @@ def conduct(study: Study, data: Path | str, out: Path | str, *, overwrite: bool 
         systems[name] = scored(run)
         if study.detect and (detected := runner.detections(run)).pairs:
             detections[name] = detected
-        if name in measured and run.has_distance(material):
+        if name in measured and run.has_distance(splits):
             distances[name] = runner.distance(run)
     evaluation = comparison.of_systems({each.label: systems[each.label] for each in study.baseline_first})
 
@@ -72,22 +72,24 @@ def conduct(study: Study, data: Path | str, out: Path | str, *, overwrite: bool 
 
     return StudyResults(
         study,
-        material,
+        splits,
         evaluation,
         comparison.of_microphones(systems[evaluation.systems[0].name]),
         tuple(map(swept, study.sweeps)),
         tuple(map(deprived, study.left_out)),
         detections,
-        _word_errors(study, material, plan),
+        _word_errors(study, splits, plan),
     )
 
 
-def _word_errors(study: Study, material: Material, plan: Plan) -> dict[str, list[WordErrors]]:
+def _word_errors(study: Study, splits: Splits, plan: Plan) -> dict[str, list[WordErrors]]:
     """Each recogniser's errors in the enrolments and tests that have a `reference`."""
     front_ends = (each for run in plan.runs for each in run.recipe.front_ends(run.train))
-    recognisers = dict.fromkeys(each.transcriber.recogniser for each in front_ends if isinstance(each, Transcribed))
-    known = {each.source: each for each in (*material.enroll, *material.test) if "reference" in each.labels}
-    corpus = Corpus(material.test.name, tuple(replace(each, id=str(i)) for i, each in enumerate(known.values())))
+    recognisers = dict.fromkeys(
+        each.transcriber.recogniser for each in front_ends if isinstance(each, TranscribedFrontEnd)
+    )
+    known = {each.source: each for each in (*splits.enroll, *splits.test) if "reference" in each.labels}
+    corpus = Corpus(splits.test.name, tuple(replace(each, id=str(i)) for i, each in enumerate(known.values())))
     return {
         name: word_error_rates(
             transcribe_corpus(corpus, recogniser=name, phones=False, skip_unusable=True), study.conditions

@@ -13,7 +13,7 @@ from crossvoice.formats.recipe import make_recipe, merged
 from crossvoice.model.recipe import Recipe
 from crossvoice.study.corpora import check_conditions, some_speakers, whole_takes, with_labels, without_condition
 from crossvoice.study.settings import UNIVERSAL_COHORT, LeftOut, Study, StudySystem, Sweep, Value
-from crossvoice.study.splits import Material
+from crossvoice.study.splits import Splits
 from crossvoice.study.synthesis import synthesises
 
 
@@ -28,9 +28,9 @@ class Run:
     cohort: Corpus | None
     enroll: Corpus
 
-    def has_distance(self, material: Material) -> bool:
+    def has_distance(self, splits: Splits) -> bool:
         """Whether it synthesises models. The upper bound, with its own enrolments, has real ones instead."""
-        return self.enroll is material.enroll and synthesises(self.recipe, self.train)
+        return self.enroll is splits.enroll and synthesises(self.recipe, self.train)
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ class Plan:
         return [*self.systems.values(), *swept, *self.left_out.values()]
 
 
-def make_plan(study: Study, material: Material, data: Path) -> Plan:
-    if material.train is None:
+def make_plan(study: Study, splits: Splits, data: Path) -> Plan:
+    if splits.train is None:
         return Plan({}, {}, {})
     trained = {each.label: each for each in study.systems if each.system}
     systems = {
@@ -54,9 +54,9 @@ def make_plan(study: Study, material: Material, data: Path) -> Plan:
             name,
             _file("scores", number, name),
             _recipe(study, system, data, {}),
-            with_labels(material.train, system.train_on),
-            material.cohort and with_labels(material.cohort, system.train_on),
-            whole_takes(material.enroll, material.trials.enroll_ids) if system.upper_bound else material.enroll,
+            with_labels(splits.train, system.train_on),
+            splits.cohort and with_labels(splits.cohort, system.train_on),
+            whole_takes(splits.enroll, splits.trials.enroll_ids) if system.upper_bound else splits.enroll,
         )
         for number, (name, system) in enumerate(trained.items(), 1)
     }
@@ -69,7 +69,7 @@ def make_plan(study: Study, material: Material, data: Path) -> Plan:
 
     def deprived(entry: LeftOut, number: int) -> Run:
         run, columns = systems[entry.system], study.conditions
-        for corpus in (run.train, material.test):
+        for corpus in (run.train, splits.test):
             check_conditions(corpus, columns, [entry.condition])
         name = f"{entry.system} without {entry.condition}"
         train = without_condition(run.train, columns, entry.condition)
@@ -85,13 +85,13 @@ def make_plan(study: Study, material: Material, data: Path) -> Plan:
     }
     plan = Plan(systems, sweeps, {each: deprived(each, i) for i, each in enumerate(study.left_out, 1)})
     for run in (run for sweep, points in sweeps.items() if sweep.distances for run in points.values()):
-        if not run.has_distance(material):
+        if not run.has_distance(splits):
             raise CrossvoiceError(
                 f"{run.name} synthesises no Gaussian models, so it has no `distances`. "
                 "Use ubm-sms or cohort-sms, trained on two or more conditions and without `upper_bound`."
             )
     if any(sweep.distances for sweep in sweeps):
-        whole_takes(material.enroll, material.trials.enroll_ids)  # refuses enrolments that have no takes
+        whole_takes(splits.enroll, splits.trials.enroll_ids)  # refuses enrolments that have no takes
     if starved := [run for run in plan.runs if not run.train or (run.cohort is not None and not run.cohort)]:
         raise CrossvoiceError(f"{starved[0].name} is left with no recordings to learn from. Let it hear more.")
     return plan

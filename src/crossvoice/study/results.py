@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from crossvoice.metrics.analysis import Evaluation, SystemResults
 from crossvoice.study.runner import Detections
 from crossvoice.study.settings import LeftOut, Study, Sweep, Value
-from crossvoice.study.splits import Material
+from crossvoice.study.splits import Splits
 from crossvoice.study.synthesis import MeanDistance
 from crossvoice.transcript.transcription import WordErrors
 
@@ -38,7 +38,7 @@ class LeftOutResults:
 @dataclass(frozen=True)
 class StudyResults:
     study: Study
-    material: Material
+    splits: Splits
     evaluation: Evaluation
     microphones: Evaluation | None  # the baseline system, with each microphone in the place of a system
     sweeps: tuple[SweepResults, ...]

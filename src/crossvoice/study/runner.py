@@ -16,7 +16,7 @@ from crossvoice.corpus.scores import write_scores
 from crossvoice.errors import AudioError, CrossvoiceError
 from crossvoice.frontend.extraction import VERSION
 from crossvoice.model.model import Model
-from crossvoice.model.probes import Remarks, probes_of
+from crossvoice.model.probes import Diagnostics, probes_of
 from crossvoice.model.scoring import score_trials
 from crossvoice.model.synthesis import reused
 from crossvoice.model.training import train_model
@@ -26,7 +26,7 @@ from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Record
 from crossvoice.study.plan import Run
-from crossvoice.study.splits import Material
+from crossvoice.study.splits import Splits
 from crossvoice.study.synthesis import MeanDistance, synthesis_distance
 
 T = TypeVar("T")
@@ -44,17 +44,17 @@ class Detections(Record, frozen=True):
 
 
 class Runner:
-    def __init__(self, material: Material, out: Path, *, detect: bool, overwrite: bool) -> None:
-        self._material, self._out, self._detect, self._overwrite = material, out, detect, overwrite
+    def __init__(self, splits: Splits, out: Path, *, detect: bool, overwrite: bool) -> None:
+        self._splits, self._out, self._detect, self._overwrite = splits, out, detect, overwrite
         self._last: tuple[Run, Model] | None = None  # only one, as a cohort can take hundreds of megabytes
         self._fingerprint: Callable[[Any], str | None] = cache(_fingerprint)
 
     def scores(self, run: Run) -> Floats:
         """The run's score for each trial, which is also written to its file."""
-        test, trials = self._material.test, self._material.trials
+        test, trials = self._splits.test, self._splits.trials
 
         def measure(model: Model) -> Scores:
-            if run.recipe.calibrate and model.validation is None:
+            if run.recipe.calibrate and model.calibrator is None:
                 raise CrossvoiceError(
                     f"{run.train.name} is too small to calibrate {run.name}. Add speakers, or set `raw = true`."
                 )
@@ -66,12 +66,12 @@ class Runner:
         return scores
 
     def detections(self, run: Run) -> Detections:
-        tests = self._material.test.locate(self._material.trials.test_ids)
+        tests = self._splits.test.locate(self._splits.trials.test_ids)
 
         def measure(model: Model) -> Detections:
             columns = model.condition_columns
             labelled = [each for each in tests if each.condition(columns) and len(model.conditions) > 1]
-            probes = chain.from_iterable(probes_of(model, [(each, None) for each in labelled], Remarks()))
+            probes = chain.from_iterable(probes_of(model, [(each, None) for each in labelled], Diagnostics()))
             pairs = (
                 (str(recording.condition(columns)), model.condition_of(probe))
                 for recording, probe in zip(labelled, probes, strict=True)
@@ -82,7 +82,7 @@ class Runner:
         return self._kept(run, Detections, measure, "Detecting conditions with")
 
     def distance(self, run: Run) -> MeanDistance:
-        ids = self._material.trials.enroll_ids
+        ids = self._splits.trials.enroll_ids
 
         def measure(model: Model) -> MeanDistance:
             return synthesis_distance(model, run.enroll, ids)
@@ -109,10 +109,10 @@ class Runner:
         return self._last[1]
 
     def _key(self, run: Run) -> str:
-        trials = self._material.trials
+        trials = self._splits.trials
         # A front end's key covers what a recipe only names, such as the content of an encoder.
         front_ends = [front_end.key for front_end in run.recipe.front_ends(run.train)]
-        corpora = run.train, run.cohort or run.train, run.enroll, self._material.test
+        corpora = run.train, run.cohort or run.train, run.enroll, self._splits.test
         parts = [
             (version("crossvoice"), VERSION, run.recipe, front_ends, self._detect),
             (list(trials.enroll_ids), list(trials.test_ids), trials.pair_codes()),

@@ -45,7 +45,7 @@ class Corpora(Settings, frozen=True, kw_only=True):
             raise ValueError("`split` divides the speakers of `train`, so give that too")
 
 
-class TrialRules(Settings, frozen=True, kw_only=True):
+class TrialSettings(Settings, frozen=True, kw_only=True):
     """The defaults are those of Graciarena et al. (section 4), who also cut to 150 seconds."""
 
     same: tuple[Text, ...] = ("sex",)  # labels on which the two sides must agree
@@ -103,7 +103,7 @@ class LeftOut(Settings, frozen=True, kw_only=True):
 class Study(Settings, frozen=True, kw_only=True):
     title: str = "Speaker verification study"
     corpora: Corpora
-    trials: TrialRules | None = None
+    trials: TrialSettings | None = None
     conditions: Annotated[tuple[Text, ...], Meta(min_length=1)] = ("condition",)
     recipe: dict[str, Any] = field(default_factory=dict)  # changes to every trained system
     systems: Annotated[tuple[StudySystem, ...], Meta(min_length=1)]

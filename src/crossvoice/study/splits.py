@@ -10,21 +10,21 @@ from crossvoice.corpus.simulated import simulated
 from crossvoice.corpus.trials import Trials, read_trials
 from crossvoice.corpus.vectors import read_corpus_with_vectors
 from crossvoice.errors import CrossvoiceError
-from crossvoice.metrics.trial_key import Design, design_of
+from crossvoice.metrics.trial_key import TrialKey, trial_key_of
 from crossvoice.study.corpora import cut, narrowed, split_speakers, with_labels, without_speakers
-from crossvoice.study.settings import Study, TrialRules
+from crossvoice.study.settings import Study, TrialSettings
 from crossvoice.study.trials import make_trials
 
 
 @dataclass(frozen=True, eq=False)
-class Material:
+class Splits:
     train: Corpus | None
     cohort: Corpus | None
     enroll: Corpus
     test: Corpus
     trials: Trials
 
-    def design(self, columns: tuple[str, ...]) -> Design:
+    def trial_key(self, columns: tuple[str, ...]) -> TrialKey:
         """The trials with the conditions that these labels form. Only `condition` may be absent."""
         by = () if columns == ("condition",) else columns
         for column in by:
@@ -32,12 +32,12 @@ class Material:
                 raise CrossvoiceError(
                     f"No recording of {self.test.name} has a label {column!r}. Name a column that it has."
                 )
-        return design_of(self.trials, self.enroll, self.test, by=by)
+        return trial_key_of(self.trials, self.enroll, self.test, by=by)
 
 
-def gather(study: Study, data: Path) -> Material:
+def read_splits(study: Study, data: Path) -> Splits:
     """Read the corpora, whose paths start from `data`. No audio is opened."""
-    files, rules = study.corpora, study.trials or TrialRules()
+    files, rules = study.corpora, study.trials or TrialSettings()
 
     def opened(name: str) -> Corpus:
         if not (path := data / name).exists():
@@ -71,4 +71,4 @@ def gather(study: Study, data: Path) -> Material:
             evaluation = pool(files.evaluation)
         enroll = test = heard(cut(evaluation, rules.seconds) if rules.seconds else evaluation)
         trials = make_trials(test, rules)
-    return Material(train and heard(train), cohort and heard(cohort), enroll, test, trials)
+    return Splits(train and heard(train), cohort and heard(cohort), enroll, test, trials)

@@ -11,13 +11,14 @@ from crossvoice.corpus.text import some_of
 from crossvoice.corpus.trials import Trials
 from crossvoice.errors import CrossvoiceError
 from crossvoice.metrics.error_rates import has_both_kinds
+from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.progress import note
-from crossvoice.study.settings import TrialRules
+from crossvoice.study.settings import TrialSettings
 
 _ROWS_AT_ONCE = 1024
 
 
-def make_trials(corpus: Corpus, rules: TrialRules) -> Trials:
+def make_trials(corpus: Corpus, rules: TrialSettings) -> Trials:
     """Every recording enrolled, and tested against every other that the rules allow."""
     if nameless := [each.id for each in corpus if each.speaker is None]:
         raise CrossvoiceError(
@@ -66,5 +67,4 @@ def _label_codes(corpus: Corpus, column: str) -> Ints:
 
 def _codes(values: Sequence[str | None]) -> Ints:
     """Numbers that are equal where the values are. A missing value equals no other."""
-    keys = [str(i) if value is None else f"={value}" for i, value in enumerate(values)]
-    return np.unique(keys, return_inverse=True)[1]
+    return numbered(i if value is None else value for i, value in enumerate(values))

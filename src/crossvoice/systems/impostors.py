@@ -9,7 +9,7 @@ from crossvoice.arrays import Floats, Ints
 from crossvoice.backend.score_normalisation import (
     FEWEST_IMPOSTORS,
     METHODS,
-    Evidence,
+    ImpostorScores,
     NormalisationSettings,
     normalise,
 )
@@ -21,7 +21,7 @@ from crossvoice.systems.embedding.system import VectorSystem
 from crossvoice.systems.protocol import System
 
 
-class Claim(Record, frozen=True):
+class ZNormStatistics(Record, frozen=True):
     """What normalisation must know of a voiceprint."""
 
     speaker: str | None
@@ -39,38 +39,38 @@ class Impostors(Record, frozen=True):
     voiceprints: tuple[AnyVoiceprint, ...]
     between: Floats  # [voiceprints, probes], for AT-norm
 
-    def claims(
+    def z_norm_statistics(
         self,
         system: System[Any, Any],
         voiceprints: Sequence[AnyVoiceprint],
         groups: Sequence[Sequence[AnyProbe]],
         speakers: Sequence[str | None],
-    ) -> list[Claim]:
+    ) -> list[ZNormStatistics]:
         """The enrolment side's share of the work, done once for voiceprints made from `groups`."""
         scores = system.score(voiceprints, self.probes) if self.probes else np.empty((len(groups), 0))
         conditions = [int(np.sum([probe.conditions for probe in group], axis=0).argmax()) for group in groups]
-        return [Claim(*fields) for fields in zip(speakers, conditions, scores, strict=True)]
+        return [ZNormStatistics(*fields) for fields in zip(speakers, conditions, scores, strict=True)]
 
     def normalised_scores(
         self,
         system: System[Any, Any],
         voiceprints: Sequence[AnyVoiceprint],
-        claims: Sequence[Claim],
+        z_norms: Sequence[ZNormStatistics],
         probes: Sequence[AnyProbe],
     ) -> Floats:
         """[voiceprints, probes]. The claimed speaker is never among their own impostors."""
         scores = system.score([*voiceprints, *self.voiceprints], probes)
-        claimed = np.array([claim.speaker for claim in claims], object)
-        evidence = Evidence(
-            against_probes=np.array([claim.against_probes for claim in claims]),
-            against_voiceprints=scores[len(claims) :],
+        claimed = np.array([statistics.speaker for statistics in z_norms], object)
+        impostor_scores = ImpostorScores(
+            against_probes=np.array([statistics.against_probes for statistics in z_norms]),
+            against_voiceprints=scores[len(z_norms) :],
             between_impostors=self.between,
             is_other=claimed[:, None] != np.array(self.speakers, object),
-            enrolment_conditions=np.array([claim.condition for claim in claims]),
+            enrolment_conditions=np.array([statistics.condition for statistics in z_norms]),
             test_conditions=np.array([probe.conditions.argmax() for probe in probes]),
             impostor_conditions=self.conditions,
         )
-        return normalise(scores[: len(claims)], METHODS[self.settings.method], evidence, self.settings.nearest)
+        return normalise(scores[: len(z_norms)], METHODS[self.settings.method], impostor_scores, self.settings.nearest)
 
 
 def choose_impostors(
@@ -92,13 +92,13 @@ def choose_impostors(
     speakers, conditions = [each.speaker for each in examples], [each.condition for each in examples]
 
     method = METHODS[settings.method]
-    chosen = data.having(examples)
+    chosen = data.subset(examples)
     probes: list[Any] = (
         system.probe_stored(chosen.stored_vectors, conditions)
         if isinstance(system, VectorSystem) and chosen.stored_vectors
         else system.probe(chosen.observations(system.front_end), conditions)
     )
-    voiceprints = system.enrol([[probe] for probe in probes], speakers) if method.test_side else []
+    voiceprints = system.enrol([[probe] for probe in probes], speakers) if method.t_norm else []
     between = system.score(voiceprints, probes) if method.impostors == "alike" else np.empty((0, 0))
     kept_probes = tuple(probes) if method.needs_probes else ()
     return Impostors(settings, tuple(speakers), np.array(conditions), kept_probes, tuple(voiceprints), between)

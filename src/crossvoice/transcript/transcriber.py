@@ -20,7 +20,7 @@ from crossvoice.transcript.recognition import open_recogniser, recogniser_hash
 from crossvoice.transcript.record import Passage, Transcript, spread_evenly
 from crossvoice.transcript.stretches import stretches
 from crossvoice.transcript.words import spoken_words
-from crossvoice.vad.speech import find_speech
+from crossvoice.vad.speech import detect_speech
 
 T = TypeVar("T")
 
@@ -46,15 +46,15 @@ class Transcriber(Record, frozen=True):
         """The transcript of a source, with the words given or else recognised. `keep` uses the cache."""
         audio = cache(source.read)
 
-        def remembered(what: str, kind: type[T], compute: Callable[[], T]) -> T:
+        def kept(what: str, kind: type[T], compute: Callable[[], T]) -> T:
             return cached(f"{what} {_VERSION} {source.fingerprint()}", kind, compute) if keep else compute()
 
         def recognised() -> _Script:
             recogniser = partial(open_recogniser, self.recogniser, self.sha256)
-            return remembered(
+            return kept(
                 f"words {self.sha256 or recogniser().sha256} {runtime_version()}",
                 _Script,
-                lambda: _Script(recogniser().recognise(audio(), find_speech(audio(), source.name).spans)),
+                lambda: _Script(recogniser().recognise(audio(), detect_speech(audio(), source.name).spans)),
             )
 
         words = recognised() if wording is None else wording
@@ -67,7 +67,7 @@ class Transcriber(Record, frozen=True):
             )
             return Transcript.of(chain.from_iterable(parts))
 
-        return remembered(f"transcript {self.phones} {hashlib.sha256(pack(words)).hexdigest()}", Transcript, timed)
+        return kept(f"transcript {self.phones} {hashlib.sha256(pack(words)).hexdigest()}", Transcript, timed)
 
 
 def _given(wording: Wording, seconds: float) -> tuple[Passage, ...]:

@@ -22,7 +22,7 @@ _LOWEST_TONE_BIN = 9  # 280 Hz: mains hum lies below, and is only noise
 
 
 @dataclass(frozen=True)
-class Survey:
+class CoarseSpectrogram:
     """One row for every 20 ms."""
 
     bands: Floats  # [hops, BANDS] mean power in mel bands from 50 to 7,800 Hz; zero above half the rate
@@ -42,13 +42,13 @@ class Survey:
         return widened(~widened(~np.append(held, False), 2), 5)
 
 
-def survey(audio: Audio) -> Survey:
+def coarse_spectrogram(audio: Audio) -> CoarseSpectrogram:
     """Look at audio at 8 or 16 kHz that is at least one window long."""
     framing = Framing(round(WINDOW_SECONDS * audio.rate), round(HOP_SECONDS * audio.rate), "hann", 0.0)
     filters = _filters(framing.fft_size)
     blocks = [(power @ filters, _peaks(power)) for power in power_spectra(audio.samples, framing)]
     bands, peaks = (np.concatenate(column) for column in zip(*blocks, strict=True))
-    return Survey(bands, *peaks.T)
+    return CoarseSpectrogram(bands, *peaks.T)
 
 
 def widened(marks: Bools, hops: int) -> Bools:

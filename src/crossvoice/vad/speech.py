@@ -8,7 +8,7 @@ from crossvoice.arrays import Bools, Floats
 from crossvoice.audio.signal import Audio
 from crossvoice.errors import AudioError
 from crossvoice.vad import spectrogram as coarse
-from crossvoice.vad.spectrogram import HOP_SECONDS, VOICE_BANDS, Survey, widened
+from crossvoice.vad.spectrogram import HOP_SECONDS, VOICE_BANDS, CoarseSpectrogram, widened
 
 VAD_VERSION = 1  # each model records it: raise it when the speech found or its profile would differ
 MINIMUM_SECONDS = 0.8
@@ -29,7 +29,7 @@ class Speech:
 
     audio: Audio  # the speech alone, at one level; at 8 kHz if it is narrow-band
     spans: Floats  # [spans, 2] start and end in the recording, in seconds
-    profile: Floats  # [4 * BANDS] how the recording sounds, whatever its level
+    spectral_statistics: Floats  # [4 * BANDS] how the recording sounds, whatever its level
 
     @property
     def narrow_band(self) -> bool:
@@ -44,34 +44,36 @@ class Speech:
         return replace(self, audio=self.audio.between(first, first + seconds), spans=spans[spans[:, 1] > spans[:, 0]])
 
 
-def find_speech(audio: Audio, name: str) -> Speech:
+def detect_speech(audio: Audio, name: str) -> Speech:
     """Find the speech in audio at 8 or 16 kHz, or refuse the recording called `name` and say why."""
     remedy = f"Give a recording with at least {MINIMUM_SECONDS} s of speech."
     if audio.seconds < MINIMUM_SECONDS:
         raise AudioError(f"{name} is too short: it lasts {_rounded_down(audio.seconds)} s. {remedy}")
-    survey = coarse.survey(audio)
-    power = survey.voice_power
+    spectrogram = coarse.coarse_spectrogram(audio)
+    power = spectrogram.voice_power
     audible = ~widened(power <= 1e-10 * power.max(), 1)
-    usable = audible & ~survey.tones()
-    speaking = _speaking(survey, usable)
-    if absence := _why_not_speech(survey, audible, usable, speaking):
+    usable = audible & ~spectrogram.tones()
+    speaking = _speaking(spectrogram, usable)
+    if absence := _why_not_speech(spectrogram, audible, usable, speaking):
         raise AudioError(f"{name} holds {absence}. {remedy}")
-    if audio.rate > 8000 and _is_narrow(survey.bands[speaking]):
-        return find_speech(audio.resampled(8000), name)
+    if audio.rate > 8000 and _is_narrow(spectrogram.bands[speaking]):
+        return detect_speech(audio.resampled(8000), name)
 
     edges = np.flatnonzero(np.diff(speaking, prepend=False, append=False)).reshape(-1, 2)
     spans = edges * HOP_SECONDS + (coarse.WINDOW_SECONDS - HOP_SECONDS) / 2
     samples = np.concatenate([audio.samples[a:b] for a, b in np.rint(spans * audio.rate).astype(int)])
     samples -= samples.mean()
     samples *= SPEECH_RMS / np.sqrt(samples @ samples / len(samples))
-    return Speech(Audio(samples, audio.rate), spans, _profile(survey.bands[speaking], survey.bands[usable]))
+    return Speech(
+        Audio(samples, audio.rate), spans, _spectral_statistics(spectrogram.bands[speaking], spectrogram.bands[usable])
+    )
 
 
-def _speaking(survey: Survey, usable: Bools) -> Bools:
+def _speaking(spectrogram: CoarseSpectrogram, usable: Bools) -> Bools:
     """[hops] where the voice bands stand above their noise, with short pauses bridged."""
     if usable.sum() < 10:
         return np.zeros_like(usable)
-    bands = survey.bands[usable, VOICE_BANDS]
+    bands = spectrogram.bands[usable, VOICE_BANDS]
     stretches = np.array_split(bands, max(1, len(bands) // _NOISE_SPAN_HOPS))
     rise = np.concatenate([_rise_above_noise(stretch) for stretch in stretches])
     risen = rise[rise > _LEAST_RISE_DB]
@@ -90,7 +92,7 @@ def _rise_above_noise(bands: Floats) -> Floats:
     return rise - _quantile(rise, 0.1)
 
 
-def _why_not_speech(survey: Survey, audible: Bools, usable: Bools, speaking: Bools) -> str | None:
+def _why_not_speech(spectrogram: CoarseSpectrogram, audible: Bools, usable: Bools, speaking: Bools) -> str | None:
     seconds = speaking.sum() * HOP_SECONDS
     if not audible.any():
         return "only silence"
@@ -98,9 +100,9 @@ def _why_not_speech(survey: Survey, audible: Bools, usable: Bools, speaking: Boo
         if usable.sum() < audible.sum() / 2:
             return "a tone but no speech"
         return f"only {_rounded_down(seconds)} s of speech" if seconds else "steady noise but no speech"
-    if _quantile(survey.peak_share[speaking], 0.25) > 0.97:
+    if _quantile(spectrogram.peak_share[speaking], 0.25) > 0.97:
         return "tones but no speech"
-    if _shape_change(survey.bands[speaking, VOICE_BANDS]) < _LEAST_SHAPE_CHANGE_DB:
+    if _shape_change(spectrogram.bands[speaking, VOICE_BANDS]) < _LEAST_SHAPE_CHANGE_DB:
         return "noise but no speech: its loudness changes and its spectrum does not"
     return None
 
@@ -128,7 +130,7 @@ def _is_narrow(bands: Floats) -> bool:
     return drop(coarse.ABOVE_TELEPHONE_EDGE) > _NARROW_BAND_DROP_DB or drop(coarse.TOP_BAND) > _EMPTY_BAND_DROP_DB
 
 
-def _profile(speech: Floats, everything: Floats) -> Floats:
+def _spectral_statistics(speech: Floats, everything: Floats) -> Floats:
     """Each band's mean, spread and speed of change in speech, and its noise floor."""
     level = speech[:, VOICE_BANDS].mean()
     logs = np.log(speech / level + 1e-6)

@@ -23,7 +23,7 @@ _BYTES = (bytes, bytearray, memoryview)
 
 
 @dataclass(frozen=True)
-class Heard:
+class ProbedClip:
     """One recording as a model hears it."""
 
     source: Source
@@ -49,14 +49,14 @@ class Heard:
         return [text for text, applies in ((two, self.two_talkers), (odd, self.unfamiliar)) if applies]
 
 
-def hear(model: Model, clips: Sequence[Clip]) -> list[Heard]:
+def probe_clips(model: Model, clips: Sequence[Clip]) -> list[ProbedClip]:
     """Read each clip, find its speech and detect its condition."""
 
-    def one(source: Source) -> Heard:
+    def one(source: Source) -> ProbedClip:
         utterance = extract(source, model.front_ends, use_cache=False)
         (probe,) = model.probe([utterance], [None])
         two_talkers, (unfamiliar,) = seems_two_talkers(model, utterance, probe), model.unfamiliar([probe])
-        return Heard(source, probe, model.condition_of(probe), utterance[0].spans, two_talkers, unfamiliar)
+        return ProbedClip(source, probe, model.condition_of(probe), utterance[0].spans, two_talkers, unfamiliar)
 
     with one_blas_thread():
         return list(parallel_map(one, [source_of(clip) for clip in clips]))
@@ -78,7 +78,7 @@ def source_of(clip: Clip) -> Source:
     )
 
 
-def several(clips: Clips) -> list[Clip]:
+def clip_list(clips: Clips) -> list[Clip]:
     """One clip or many, as a list that is not empty."""
     if isinstance(clips, Sequence) and not isinstance(clips, (str, *_BYTES)) and not _is_samples(clips):
         if not clips:

@@ -7,17 +7,15 @@ from typing import Literal
 
 from crossvoice.formats.model import ModelOrPath, model_of
 from crossvoice.model.model import Model, Probe, Voiceprint
-from crossvoice.verification.clips import Clip, Clips, Heard, hear, several
+from crossvoice.verification.clips import Clip, Clips, ProbedClip, clip_list, probe_clips
 from crossvoice.verification.decision import DEFAULT_POINT, OperatingPoint, threshold
 from crossvoice.verification.repeats import file_fingerprints, is_repeat
 
-# Student's t at 97.5 %, by the jackknife's degrees of freedom: it has from 4 to 8 groups of speakers.
-_T_95 = {3: 3.182, 4: 2.776, 5: 2.571, 6: 2.447, 7: 2.365}
 _STRANGER_LLR = -2.5
 
 
 @dataclass(frozen=True)
-class Side:
+class SpeechSummary:
     """The known or the questioned speech."""
 
     condition: str  # detected; `a+b` for recordings in several
@@ -31,8 +29,8 @@ class Comparison:
     interval: tuple[float, float]  # 95 %, for what the calibration's few speakers leave unknown
     threshold: float  # the LLR to exceed at the operating point
     operating_point: OperatingPoint
-    known: Side
-    questioned: Side
+    known: SpeechSummary
+    questioned: SpeechSummary
     warnings: tuple[str, ...]
 
     @property
@@ -53,10 +51,10 @@ class Case:
     """A comparison with everything that went into it, for a report."""
 
     model: Model
-    known: Sequence[Heard]
-    questioned: Heard
+    known: Sequence[ProbedClip]
+    questioned: ProbedClip
     voiceprint: Voiceprint
-    odd_ones: bool  # whether the known recordings do not all sound alike
+    has_outliers: bool  # whether the known recordings do not all sound alike
     repeated: bool  # whether the questioned recording is one of them
     comparison: Comparison
 
@@ -71,10 +69,10 @@ def compare(
 def examine(known: Clips, questioned: Clip, *, model: ModelOrPath = None, at: OperatingPoint = DEFAULT_POINT) -> Case:
     """`compare`, keeping what a report needs."""
     model = model_of(model)
-    *heard, test = hear(model, [*several(known), questioned])
+    *heard, test = probe_clips(model, [*clip_list(known), questioned])
     # A file given twice is not twice the evidence.
     enrolled = list({each.source.fingerprint(): each for each in heard}.values())
-    odd = odd_ones(model, enrolled, [])
+    odd = outlier_warnings(model, enrolled, [])
     warnings = [*(warning for each in (*enrolled, test) for warning in each.warnings), *odd]
     probes = [recording.probe for recording in enrolled]
     fingerprints = {fingerprint for recording in enrolled for fingerprint in file_fingerprints(recording.source)}
@@ -83,11 +81,11 @@ def examine(known: Clips, questioned: Clip, *, model: ModelOrPath = None, at: Op
             f"Both sides come from the recording {test.source.name}, which makes the evidence far too strong."
         )
     (voiceprint,) = model.enrol([probes], [None])
-    comparison = weigh(model, voiceprint, probes, test.probe, at, warnings)
+    comparison = score_comparison(model, voiceprint, probes, test.probe, at, warnings)
     return Case(model, enrolled, test, voiceprint, bool(odd), repeated, comparison)
 
 
-def odd_ones(model: Model, heard: Sequence[Heard], earlier: Sequence[Probe]) -> list[str]:
+def outlier_warnings(model: Model, heard: Sequence[ProbedClip], earlier: Sequence[Probe]) -> list[str]:
     """A warning for each recording that does not sound like the speaker's others."""
     probes = [*(each.probe for each in heard), *earlier]
     if len(probes) < 2:
@@ -101,7 +99,7 @@ def odd_ones(model: Model, heard: Sequence[Heard], earlier: Sequence[Probe]) -> 
     ]
 
 
-def weigh(
+def score_comparison(
     model: Model,
     voiceprint: Voiceprint,
     enrolled: Sequence[Probe],
@@ -110,15 +108,23 @@ def weigh(
     warnings: Sequence[str],
 ) -> Comparison:
     """Compare a voiceprint, which was made from `enrolled`, with a probe."""
-    validation = model.calibrated
-    scores, reach = model.score([voiceprint], [probe]), _T_95[len(validation.replicates) - 1]
-    low, llr, high = (scores.llrs(standard_errors).item() for standard_errors in (-reach, 0, reach))
-    needed = threshold(at, validation, voiceprint, probe)
-    if needed >= validation.bounds.highest:
+    calibrator = model.required_calibrator
+    scores = model.score([voiceprint], [probe])
+    llr, (low, high) = scores.llrs().item(), (end.item() for end in scores.interval())
+    needed = threshold(at, calibrator, voiceprint, probe)
+    if needed >= calibrator.bounds.highest:
         warnings = [*warnings, "This operating point asks for more evidence than the model can ever give."]
-    return Comparison(llr, (low, high), needed, at, side_of(model, enrolled), side_of(model, [probe]), tuple(warnings))
+    return Comparison(
+        llr,
+        (low, high),
+        needed,
+        at,
+        summarise_speech(model, enrolled),
+        summarise_speech(model, [probe]),
+        tuple(warnings),
+    )
 
 
-def side_of(model: Model, probes: Sequence[Probe]) -> Side:
+def summarise_speech(model: Model, probes: Sequence[Probe]) -> SpeechSummary:
     conditions = sorted({model.condition_of(probe) for probe in probes})
-    return Side("+".join(conditions), sum(probe.seconds for probe in probes), len(probes))
+    return SpeechSummary("+".join(conditions), sum(probe.seconds for probe in probes), len(probes))

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from crossvoice.calibration.calibrator import Validation
+from crossvoice.calibration.calibrator import Calibrator
 from crossvoice.errors import CrossvoiceError
 from crossvoice.metrics.error_rates import DetectionCost
 from crossvoice.model.model import Probe, Voiceprint
@@ -26,7 +26,7 @@ DEFAULT_POINT = FalseAcceptRate()
 
 
 def threshold(
-    point: OperatingPoint, validation: Validation, voiceprint: Voiceprint, probe: Probe, *, candidates: int = 1
+    point: OperatingPoint, calibrator: Calibrator, voiceprint: Voiceprint, probe: Probe, *, candidates: int = 1
 ) -> float:
     """The LLR to exceed. Each of many `candidates` gets its share of the false accepts, or of the prior."""
     if isinstance(point, DetectionCost):
@@ -34,8 +34,8 @@ def threshold(
     if not isinstance(point, FalseAcceptRate):
         raise CrossvoiceError(f"{point!r} is not an operating point. Give a FalseAcceptRate or a DetectionCost.")
     conditions = int(voiceprint.conditions.argmax()), int(probe.conditions.argmax())
-    trials, _ = validation.like(*conditions, min(voiceprint.seconds, probe.seconds))
-    return validation.threshold(point.rate / candidates, trials)
+    trials, _ = calibrator.similar_trials(*conditions, min(voiceprint.seconds, probe.seconds))
+    return calibrator.threshold(point.rate / candidates, trials)
 
 
 def described(point: OperatingPoint) -> str:

@@ -18,8 +18,14 @@ from crossvoice.model.model import Model, Probe
 from crossvoice.runtime.outputs import check_outputs, writing
 from crossvoice.runtime.parallel import batches
 from crossvoice.runtime.progress import note
-from crossvoice.verification.clips import Clip, Clips, hear, several
-from crossvoice.verification.comparison import Comparison, Side, odd_ones, side_of, weigh
+from crossvoice.verification.clips import Clip, Clips, clip_list, probe_clips
+from crossvoice.verification.comparison import (
+    Comparison,
+    SpeechSummary,
+    outlier_warnings,
+    score_comparison,
+    summarise_speech,
+)
 from crossvoice.verification.decision import DEFAULT_POINT, OperatingPoint
 from crossvoice.verification.identification import Identification, identify
 from crossvoice.verification.repeats import is_repeat
@@ -36,7 +42,7 @@ class Enrolled:
     """A speaker after enrolment."""
 
     speaker: str
-    speech: Side  # all that the gallery now has of them
+    speech: SpeechSummary  # all that the gallery now has of them
     warnings: tuple[str, ...]
 
 
@@ -69,15 +75,15 @@ class Gallery:
     def enroll(self, name: str, recordings: Clips) -> Enrolled:
         """Add recordings to a speaker, who may be new. Earlier ones are kept; a repeated one counts once."""
         name, model = _typed(name), self.model
-        heard = hear(model, several(recordings))
+        heard = probe_clips(model, clip_list(recordings))
         warnings = [warning for each in heard for warning in each.warnings]
         probes = {each.source.fingerprint(): each.probe for each in heard}
         with transaction(self.path, create=True) as file:
             self._check_model(file, model)
             (name,) = _spelled(file, [name])
-            warnings += odd_ones(model, heard, list(file.probes(name).values()))
+            warnings += outlier_warnings(model, heard, list(file.probes(name).values()))
             self._add(file, model, {name: probes})
-            return Enrolled(name, side_of(model, list(file.probes(name).values())), tuple(warnings))
+            return Enrolled(name, summarise_speech(model, list(file.probes(name).values())), tuple(warnings))
 
     def add_probes(self, recordings: Recordings) -> None:
         """Enrol many speakers at once, from probes that this gallery's model made."""
@@ -91,27 +97,27 @@ class Gallery:
             (name,) = self._known(file, [name])
             voiceprint, enrolled = file.voiceprint(name), file.probes(name)
         model = self.model
-        (heard,) = hear(model, [recording])
+        (heard,) = probe_clips(model, [recording])
         warnings = heard.warnings
         if is_repeat(heard, enrolled.keys(), enrolled.values()):
             warnings.append(
                 f"{heard.source.name} comes from the very recording that {name!r} was enrolled from, "
                 "which makes the evidence far too strong."
             )
-        return weigh(model, voiceprint, list(enrolled.values()), heard.probe, at, warnings)
+        return score_comparison(model, voiceprint, list(enrolled.values()), heard.probe, at, warnings)
 
     def identify(self, recording: Clip, *, at: OperatingPoint = DEFAULT_POINT, top: int = 5) -> Identification:
         """The enrolled speaker in the recording, or nobody. The operating point is that of the whole search."""
         model = self.model
-        (heard,) = hear(model, [recording])  # before the transaction, as no writer can commit while it lasts
+        (heard,) = probe_clips(model, [recording])  # before the transaction, as no writer can commit while it lasts
         with transaction(self.path) as file:
             return identify(model, file.voiceprints(_BATCH), heard, at, top)
 
-    def speakers(self) -> dict[str, Side]:
+    def speakers(self) -> dict[str, SpeechSummary]:
         """What is held of each speaker, by name."""
         with transaction(self.path) as file:
             return {
-                name: Side("+".join(sorted(conditions)), seconds, count)
+                name: SpeechSummary("+".join(sorted(conditions)), seconds, count)
                 for name, conditions, seconds, count in file.summaries()
             }
 
@@ -158,7 +164,7 @@ class Gallery:
         """Store the probes, and make each speaker's voiceprint afresh from all of theirs."""
         self._check_model(file, model)
         if file.model_id() is None or model is self._given:  # which may be the gallery's model, calibrated again
-            _ = model.calibrated
+            _ = model.required_calibrator
             if file.put_model(model):
                 note(f"{self.path} now uses the calibration of the model given, for every speaker in it.")
         for names in batches(list(recordings), _BATCH):

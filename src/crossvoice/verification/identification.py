@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from crossvoice.model.model import Model, Voiceprint
-from crossvoice.verification.clips import Heard
-from crossvoice.verification.comparison import Side, side_of
+from crossvoice.verification.clips import ProbedClip
+from crossvoice.verification.comparison import SpeechSummary, summarise_speech
 from crossvoice.verification.decision import OperatingPoint, threshold
 
 
@@ -25,12 +25,12 @@ class Identification:
     candidates: tuple[Candidate, ...]  # the best first
     searched: int
     operating_point: OperatingPoint
-    questioned: Side
+    questioned: SpeechSummary
     warnings: tuple[str, ...]
 
 
 def identify(
-    model: Model, pages: Iterable[Mapping[str, Voiceprint]], heard: Heard, at: OperatingPoint, top: int
+    model: Model, pages: Iterable[Mapping[str, Voiceprint]], heard: ProbedClip, at: OperatingPoint, top: int
 ) -> Identification:
     """Search voiceprints a page at a time. The best is named only if it passes its threshold."""
     kept = max(top, 2)
@@ -42,7 +42,7 @@ def identify(
         leaders = [(float(llrs[i]), names[i], page[names[i]]) for i in np.argsort(-llrs)[:kept]]
         best = heapq.nlargest(kept, best + leaders, key=lambda each: each[0])
     candidates = [
-        Candidate(name, llr, threshold(at, model.calibrated, voiceprint, heard.probe, candidates=searched))
+        Candidate(name, llr, threshold(at, model.required_calibrator, voiceprint, heard.probe, candidates=searched))
         for llr, name, voiceprint in best
     ]
     passing = [each.speaker for each in candidates if each.llr > each.threshold]
@@ -51,5 +51,5 @@ def identify(
     if speaker and len(passing) > 1:
         warnings.append(f"{passing[1]!r} also passes the threshold: the two may be hard to tell apart.")
     return Identification(
-        speaker, tuple(candidates[:top]), searched, at, side_of(model, [heard.probe]), tuple(warnings)
+        speaker, tuple(candidates[:top]), searched, at, summarise_speech(model, [heard.probe]), tuple(warnings)
     )

@@ -7,7 +7,7 @@ from crossvoice.audio.file import AudioFile, FileDescription
 from crossvoice.errors import AudioError
 from crossvoice.formats.model import ModelOrPath, model_of
 from crossvoice.model.model import Model
-from crossvoice.verification.clips import hear
+from crossvoice.verification.clips import probe_clips
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def inspect_recording(path: Path | str, *, model: ModelOrPath = None) -> Inspect
 
 def _finding(model: Model, file: AudioFile) -> Finding:
     try:
-        (heard,) = hear(model, [file])
+        (heard,) = probe_clips(model, [file])
     except AudioError as error:
         return Finding(file.name, refusal=str(error))
     return Finding(

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from crossvoice.audio.file import AudioFile
 from crossvoice.audio.signal import Source
 from crossvoice.model.model import Probe
-from crossvoice.verification.clips import Heard
+from crossvoice.verification.clips import ProbedClip
 
-_SAME_PROFILE = 0.01  # in the logarithm of any band's power
+_SAME_SPECTRUM = 0.01  # in the logarithm of any band's power
 _SAME_SECONDS = 0.1
 _SAME_SOUND = 0.005  # of the measurements' length: above a quieter copy, and far below the speaker's other speech
 
 
-def is_repeat(test: Heard, fingerprints: Set[str], probes: Iterable[Probe]) -> bool:
+def is_repeat(test: ProbedClip, fingerprints: Set[str], probes: Iterable[Probe]) -> bool:
     """Whether `test` is one of the recordings with these fingerprints and probes, a part of one, or a copy."""
     return bool(file_fingerprints(test.source) & fingerprints) or any(
         _same_sound(test.probe, probe) for probe in probes
@@ -34,8 +34,8 @@ def file_fingerprints(source: Source) -> set[str]:
 
 
 def _same_sound(one: Probe, other: Probe) -> bool:
-    profiles = one.quality.profile, other.quality.profile
-    if all(map(len, profiles)) and np.allclose(*profiles, atol=_SAME_PROFILE):
+    profiles = one.quality.spectral_statistics, other.quality.spectral_statistics
+    if all(map(len, profiles)) and np.allclose(*profiles, atol=_SAME_SPECTRUM):
         return True
     if abs(one.seconds - other.seconds) > _SAME_SECONDS:
         return False

@@ -27,7 +27,7 @@ def split_llr(model: Model, utterance: Utterance, whole: Probe) -> float | None:
     None if there is too little speech to tell, or no calibration to tell with.
     """
     count = min(int(whole.seconds / _PIECE_SECONDS), *(len(observation.features) for observation in utterance))
-    if count < 2 * _FEWEST_PIECES or model.validation is None:
+    if count < 2 * _FEWEST_PIECES or model.calibrator is None:
         return None
     pieces = np.linspace(0, count - 1, min(count, _MOST_PIECES)).round().astype(int)
     condition = int(whole.conditions.argmax())

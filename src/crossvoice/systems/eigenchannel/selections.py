@@ -32,7 +32,7 @@ CONSTRAINTS: Mapping[Constraint, Callable[[Transcript], Bools]] = {
 _MAPPING_RELEVANCE = 16.0
 
 
-class Mapped(Record, frozen=True, tag="mapped", tag_field="kind"):
+class FeatureMapped(Record, frozen=True, tag="mapped", tag_field="kind"):
     """Sex and handset normalisation, by feature mapping from the likeliest pair of the two."""
 
     cepstrum: Cepstrum
@@ -57,17 +57,19 @@ class Constrained(Record, frozen=True, tag="constrained", tag_field="kind"):
         return [frames[np.append(each, False)[phones]] for each in met]
 
 
-Selection = Mapped | Constrained
+Selection = FeatureMapped | Constrained
 
 
-def train_mapping(data: TrainingSet, front_end: FrontEnd, cepstrum: Cepstrum, ubm: UbmSettings, seed: int) -> Mapped:
+def train_mapping(
+    data: TrainingSet, front_end: FrontEnd, cepstrum: Cepstrum, ubm: UbmSettings, seed: int
+) -> FeatureMapped:
     def frames(part: TrainingSet) -> Lazy[Floats]:
         return Lazy(cepstrum.frames, part.features(front_end))
 
-    def train() -> Mapped:
+    def train() -> FeatureMapped:
         root = train_ubm(frames(data), ubm, seed).mixture
         groups = grouped(data.examples, lambda each: (each.sex, each.condition))
-        ubms = train_condition_ubms(root, [frames(data.having(each)) for each in groups], _MAPPING_RELEVANCE)
-        return Mapped(cepstrum, ubms)
+        ubms = train_condition_ubms(root, [frames(data.subset(each)) for each in groups], _MAPPING_RELEVANCE)
+        return FeatureMapped(cepstrum, ubms)
 
-    return data.remembered((front_end, cepstrum, ubm, seed), Mapped, train)
+    return data.cached((front_end, cepstrum, ubm, seed), FeatureMapped, train)

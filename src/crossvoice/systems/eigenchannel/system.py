@@ -7,13 +7,13 @@ import numpy as np
 
 from crossvoice.arrays import Floats
 from crossvoice.backend.combiner import Combiner
-from crossvoice.backend.vectors import unit
-from crossvoice.conditions.detector import Detector
-from crossvoice.frontend.front_ends import Energies, Transcribed
+from crossvoice.backend.vectors import length_normalise
+from crossvoice.conditions.detector import Discriminant
+from crossvoice.frontend.front_ends import FilterBankFrontEnd, TranscribedFrontEnd
 from crossvoice.frontend.observation import Observation
 from crossvoice.gmm.eigenchannels import without_sessions
 from crossvoice.gmm.mixture import Mixture
-from crossvoice.gmm.subspace import Centred, Subspace
+from crossvoice.gmm.subspace import BaumWelchStatistics, Subspace
 from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.runtime.records import Record
 from crossvoice.systems.eigenchannel.selections import Constrained, Selection
@@ -21,7 +21,7 @@ from crossvoice.systems.eigenchannel.selections import Constrained, Selection
 _BATCH = 16
 
 
-class Adapted(Record, frozen=True, array_like=True):
+class MapModel(Record, frozen=True, array_like=True):
     """A speaker's MAP model in one subsystem."""
 
     counts: Floats  # [components] frames
@@ -33,43 +33,43 @@ class Subsystem(Record, frozen=True):
     eigenchannels: Subspace | None  # None if no speaker was recorded twice
     relevance: float
 
-    def adapt(self, recordings: Sequence[Centred]) -> list[Adapted]:
+    def adapt(self, recordings: Sequence[BaumWelchStatistics]) -> list[MapModel]:
         if self.eigenchannels:
             recordings = without_sessions(recordings, self.eigenchannels, self.relevance)
         return [self._model(each.counts, each.sums) for each in recordings]
 
-    def pooled(self, models: Sequence[Adapted]) -> Adapted:
+    def pooled(self, models: Sequence[MapModel]) -> MapModel:
         """The model that all their frames together would give."""
         sums = sum((each.counts[:, None] + self.relevance) * each.offsets for each in models)
         return self._model(np.sum([each.counts for each in models], axis=0), np.asarray(sums))
 
-    def cosines(self, first: Sequence[Adapted], second: Sequence[Adapted]) -> Floats:
+    def cosines(self, first: Sequence[MapModel], second: Sequence[MapModel]) -> Floats:
         """[first, second] under the Kullback-Leibler metric, or NaN where either had no frames."""
         rows, columns = self._directions(first), self._directions(second)
         both = np.outer([each.counts.any() for each in first], [each.counts.any() for each in second])
         return np.where(both, rows @ columns.T, np.nan)
 
-    def _model(self, counts: Floats, sums: Floats) -> Adapted:
-        return Adapted(counts, (sums / (counts[:, None] + self.relevance)).astype(np.float16))
+    def _model(self, counts: Floats, sums: Floats) -> MapModel:
+        return MapModel(counts, (sums / (counts[:, None] + self.relevance)).astype(np.float16))
 
-    def _directions(self, models: Sequence[Adapted]) -> Floats:
+    def _directions(self, models: Sequence[MapModel]) -> Floats:
         offsets = np.array([each.offsets for each in models], np.float32)
         offsets *= np.sqrt(self.ubm.weights)[:, None]
-        return unit(offsets.reshape(len(models), -1))
+        return length_normalise(offsets.reshape(len(models), -1))
 
 
 class SupervectorProbe(Record, frozen=True, tag="supervector", tag_field="kind"):
-    models: tuple[Adapted, ...]  # one for each subsystem
+    models: tuple[MapModel, ...]  # one for each subsystem
     conditions: Floats  # [conditions] probabilities
 
 
 class SupervectorVoiceprint(Record, frozen=True, tag="supervector", tag_field="kind"):
-    models: tuple[Adapted, ...]
+    models: tuple[MapModel, ...]
 
 
 class SupervectorSystem(Record, frozen=True, tag="supervector", tag_field="kind"):
-    front_end: Energies | Transcribed
-    detector: Detector
+    front_end: FilterBankFrontEnd | TranscribedFrontEnd
+    detector: Discriminant
     selection: Selection
     subsystems: tuple[Subsystem, ...]
     combiner: Combiner
@@ -82,7 +82,7 @@ class SupervectorSystem(Record, frozen=True, tag="supervector", tag_field="kind"
         def probes(batch: Sequence[int]) -> list[SupervectorProbe]:
             heard = [observations[i] for i in batch]
             models = self.adapt([selected_statistics(each, self.selection, ubms) for each in heard])
-            profiles = np.array([observation.profile for observation in heard])
+            profiles = np.array([observation.spectral_statistics for observation in heard])
             detected = self.detector.posteriors(profiles, [conditions[i] for i in batch])
             return list(map(SupervectorProbe, models, detected))
 
@@ -91,7 +91,7 @@ class SupervectorSystem(Record, frozen=True, tag="supervector", tag_field="kind"
     def enrol(
         self, groups: Sequence[Sequence[SupervectorProbe]], speakers: Sequence[str | None]
     ) -> list[SupervectorVoiceprint]:
-        def models(group: Sequence[SupervectorProbe]) -> tuple[Adapted, ...]:
+        def models(group: Sequence[SupervectorProbe]) -> tuple[MapModel, ...]:
             if len(group) == 1:
                 return group[0].models
             return tuple(each.pooled([probe.models[i] for probe in group]) for i, each in enumerate(self.subsystems))
@@ -112,12 +112,12 @@ class SupervectorSystem(Record, frozen=True, tag="supervector", tag_field="kind"
             facts |= {"constraints": self.selection.names, "combiner_weights": self.combiner.weights.tolist()}
         return facts
 
-    def adapt(self, recordings: Sequence[Sequence[Centred]]) -> list[tuple[Adapted, ...]]:
+    def adapt(self, recordings: Sequence[Sequence[BaumWelchStatistics]]) -> list[tuple[MapModel, ...]]:
         """Each recording's models, from its `selected_statistics`."""
         models = (each.adapt([recording[i] for recording in recordings]) for i, each in enumerate(self.subsystems))
         return list(zip(*models, strict=True))
 
-    def subsystem_scores(self, first: Sequence[Sequence[Adapted]], second: Sequence[Sequence[Adapted]]) -> Floats:
+    def subsystem_scores(self, first: Sequence[Sequence[MapModel]], second: Sequence[Sequence[MapModel]]) -> Floats:
         """[first, second, subsystems]"""
         return np.dstack(
             [
@@ -127,5 +127,7 @@ class SupervectorSystem(Record, frozen=True, tag="supervector", tag_field="kind"
         )
 
 
-def selected_statistics(observation: Observation, selection: Selection, ubms: Sequence[Mixture]) -> list[Centred]:
-    return list(map(Centred.of, ubms, selection.frames(observation)))
+def selected_statistics(
+    observation: Observation, selection: Selection, ubms: Sequence[Mixture]
+) -> list[BaumWelchStatistics]:
+    return list(map(BaumWelchStatistics.of, ubms, selection.frames(observation)))

@@ -13,16 +13,16 @@ from msgspec.structs import replace
 from crossvoice.backend.combiner import Combiner, train_combiner
 from crossvoice.backend.score_normalisation import NormalisationSettings
 from crossvoice.calibration.folds import FEWEST_SPEAKERS, deal_folds, repeated_speakers
-from crossvoice.conditions.detector import Detector, train_detector
+from crossvoice.conditions.detector import Discriminant, train_detector
 from crossvoice.corpus.recording import Corpus
 from crossvoice.errors import CrossvoiceError
 from crossvoice.frontend.cepstra import Cepstrum, FilterBank
-from crossvoice.frontend.front_ends import Energies, Transcribed
+from crossvoice.frontend.front_ends import FilterBankFrontEnd, TranscribedFrontEnd
 from crossvoice.frontend.training_set import Example, TrainingSet
 from crossvoice.gmm.eigenchannels import train_eigenchannels
 from crossvoice.gmm.em import UbmSettings, train_ubm
 from crossvoice.gmm.mixture import Mixture
-from crossvoice.gmm.subspace import Centred
+from crossvoice.gmm.subspace import BaumWelchStatistics
 from crossvoice.metrics.error_rates import has_both_kinds
 from crossvoice.runtime.grouping import grouped
 from crossvoice.runtime.lazy import Lazy
@@ -49,12 +49,12 @@ class EigenchannelSettings(Settings, frozen=True, kw_only=True):
         self.cepstrum.check_fit(self.features.bands)
 
     def _prepared(
-        self, front_end: Energies, data: TrainingSet, selection: Selection, ubms: Sequence[Mixture], seed: int
+        self, front_end: FilterBankFrontEnd, data: TrainingSet, selection: Selection, ubms: Sequence[Mixture], seed: int
     ) -> "PreparedEigenchannels":
         sample = data.sample(_SESSION_RECORDINGS, seed)
         measure = partial(selected_statistics, selection=selection, ubms=ubms)
-        statistics = dict(zip(sample.examples, sample.mapped(measure, front_end, "Statistics"), strict=True))
-        detector = train_detector(data, data.profiles)
+        statistics = dict(zip(sample.examples, sample.map(measure, front_end, "Statistics"), strict=True))
+        detector = train_detector(data, data.spectral_statistics)
         return PreparedEigenchannels(self, front_end, detector, selection, ubms, sample, statistics, seed)
 
 
@@ -63,12 +63,12 @@ class PreparedEigenchannels:
     """The UBMs, and the Baum-Welch statistics of a sample. The eigenchannels are trained for each fold."""
 
     settings: EigenchannelSettings
-    front_end: Energies
-    detector: Detector
+    front_end: FilterBankFrontEnd
+    detector: Discriminant
     selection: Selection
     ubms: Sequence[Mixture]  # one for each subsystem
     sample: TrainingSet
-    statistics: Mapping[Example, Sequence[Centred]]
+    statistics: Mapping[Example, Sequence[BaumWelchStatistics]]
     seed: int
 
     def fit(self, exclude: Set[str] = frozenset()) -> SupervectorSystem:
@@ -110,10 +110,12 @@ class SriGmmSettings(EigenchannelSettings, frozen=True, kw_only=True, tag="sri-g
     ubm: UbmSettings = UbmSettings(components=2048, iterations=3)
     mapping: UbmSettings = UbmSettings(components=256, iterations=2)  # for sex and handset normalisation
 
-    def front_end(self, corpus: Corpus) -> Energies:
-        return Energies(self.features)
+    def front_end(self, corpus: Corpus) -> FilterBankFrontEnd:
+        return FilterBankFrontEnd(self.features)
 
-    def prepare(self, front_end: Energies, data: TrainingSet, cohort: TrainingSet, seed: int) -> PreparedEigenchannels:
+    def prepare(
+        self, front_end: FilterBankFrontEnd, data: TrainingSet, cohort: TrainingSet, seed: int
+    ) -> PreparedEigenchannels:
         selection = train_mapping(data, front_end, self.cepstrum, self.mapping, seed)
         return self._prepared(front_end, data, selection, [_ubm(data, front_end, selection, self.ubm, seed)], seed)
 
@@ -123,11 +125,11 @@ class ConstrainedSettings(EigenchannelSettings, frozen=True, kw_only=True, tag="
     constraints: Annotated[tuple[Constraint, ...], Meta(min_length=1)] = tuple(CONSTRAINTS)
     ubm: UbmSettings = UbmSettings(components=512, iterations=2)  # one-syllable words get twice as many
 
-    def front_end(self, corpus: Corpus) -> Transcribed:
-        return Transcribed(self.features, Transcriber.of(self.recogniser))
+    def front_end(self, corpus: Corpus) -> TranscribedFrontEnd:
+        return TranscribedFrontEnd(self.features, Transcriber.of(self.recogniser))
 
     def prepare(
-        self, front_end: Transcribed, data: TrainingSet, cohort: TrainingSet, seed: int
+        self, front_end: TranscribedFrontEnd, data: TrainingSet, cohort: TrainingSet, seed: int
     ) -> PreparedEigenchannels:
         selection = Constrained(self.cepstrum, tuple(dict.fromkeys(self.constraints)))
 
@@ -144,8 +146,10 @@ class ConstrainedSettings(EigenchannelSettings, frozen=True, kw_only=True, tag="
         return self._prepared(front_end, data, selection, list(map(ubm, selection.names)), seed)
 
 
-def _ubm(data: TrainingSet, front_end: Energies, selection: Selection, settings: UbmSettings, seed: int) -> Mixture:
+def _ubm(
+    data: TrainingSet, front_end: FilterBankFrontEnd, selection: Selection, settings: UbmSettings, seed: int
+) -> Mixture:
     """The background model of a selection that has one subsystem."""
     frames = Lazy(lambda each: selection.frames(each)[0], data.observations(front_end))
     key = front_end, selection, settings, seed
-    return data.remembered(key, Mixture, lambda: train_ubm(frames, settings, seed).mixture)
+    return data.cached(key, Mixture, lambda: train_ubm(frames, settings, seed).mixture)

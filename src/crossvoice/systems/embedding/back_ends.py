@@ -45,7 +45,7 @@ class BackEndSettings(Settings, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True, eq=False)
-class Embedded:
+class EmbeddedSet:
     """A training set with a vector of length 1 for each example."""
 
     data: TrainingSet
@@ -58,19 +58,19 @@ class Embedded:
         populations = numbered(each.population for each in self.data.examples)
         return LabelledVectors(self.vectors, speakers, self.data.labels, len(self.data.conditions), populations)
 
-    def without(self, speakers: Set[str]) -> "Embedded":
+    def without(self, speakers: Set[str]) -> "EmbeddedSet":
         kept = np.array([each.speaker not in speakers for each in self.data.examples])
-        return Embedded(self.data.without(speakers), self.vectors[kept])
+        return EmbeddedSet(self.data.without(speakers), self.vectors[kept])
 
-    def joined(self, other: "Embedded") -> "Embedded":
+    def joined(self, other: "EmbeddedSet") -> "EmbeddedSet":
         """With the speakers of `other` who are not here already."""
         extra = other.without(set(self.data.speakers))
-        data = self.data.having(self.data.examples + extra.data.examples)
-        return Embedded(data, np.vstack([self.vectors, extra.vectors]))
+        data = self.data.subset(self.data.examples + extra.data.examples)
+        return EmbeddedSet(data, np.vstack([self.vectors, extra.vectors]))
 
 
 def train_back_end(
-    settings: BackEndSettings, data: Embedded, cohort: Embedded, seed: int, like: BackEnd | None
+    settings: BackEndSettings, data: EmbeddedSet, cohort: EmbeddedSet, seed: int, like: BackEnd | None
 ) -> BackEnd:
     """The recipe's back end. PLDA takes its regularisation from `like`, or else searches for it."""
     match settings.back_end:

@@ -10,20 +10,20 @@ from msgspec import Meta
 
 from crossvoice.arrays import Floats
 from crossvoice.audio.signal import Audio
-from crossvoice.backend.vectors import unit
+from crossvoice.backend.vectors import length_normalise
 from crossvoice.errors import CrossvoiceError
 from crossvoice.frontend.cepstra import Cepstrum, FilterBank, Share
 from crossvoice.frontend.encoder import CarriedEncoder, Encoder
 from crossvoice.frontend.observation import Observation
 from crossvoice.gmm.mixture import Mixture
-from crossvoice.gmm.subspace import Centred, Subspace
+from crossvoice.gmm.subspace import BaumWelchStatistics, Subspace
 from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.runtime.records import Record
 
 _BATCH = 16
 
 
-class Elsewhere(Record, frozen=True, tag="elsewhere", tag_field="kind"):
+class Precomputed(Record, frozen=True, tag="precomputed", tag_field="kind"):
     """Stands in for the encoder of vectors that came ready made."""
 
     key: str  # what `embed` wrote of their origin, or empty
@@ -35,15 +35,15 @@ class Elsewhere(Record, frozen=True, tag="elsewhere", tag_field="kind"):
         )
 
 
-class WindowMean(Record, frozen=True, tag="window-mean", tag_field="kind"):
+class MeanPooling(Record, frozen=True, tag="mean-pooling", tag_field="kind"):
     """The mean of an encoder's embeddings of equal windows."""
 
-    front_end: Encoder | CarriedEncoder | Elsewhere
+    front_end: Encoder | CarriedEncoder | Precomputed
 
     @property
     def origin(self) -> str:
         """Equal for two embedders only if their vectors may be compared; empty if that is not known."""
-        if isinstance(self.front_end, Elsewhere):
+        if isinstance(self.front_end, Precomputed):
             return self.front_end.key
         return self.front_end.sha256[:16] + ("-8k" if self.front_end.rate == 8000 else "")
 
@@ -51,7 +51,7 @@ class WindowMean(Record, frozen=True, tag="window-mean", tag_field="kind"):
         return np.array([observation.features.mean(axis=0) for observation in observations])
 
     def facts(self) -> dict[str, object]:
-        if isinstance(self.front_end, Elsewhere):
+        if isinstance(self.front_end, Precomputed):
             return {"encoder": "none: trained on stored vectors"}
         return {"encoder": self.front_end.location, "encoder_sha256": self.front_end.sha256}
 
@@ -101,13 +101,18 @@ class TotalVariability(Record, frozen=True, tag="total-variability", tag_field="
 
 def stream_statistics(
     observation: Observation, streams: Sequence[Stream], ubms: Sequence[Mixture], frame_weight: float
-) -> list[Centred]:
-    return [Centred.of(ubm, stream.of(observation), frame_weight) for stream, ubm in zip(streams, ubms, strict=True)]
+) -> list[BaumWelchStatistics]:
+    return [
+        BaumWelchStatistics.of(ubm, stream.of(observation), frame_weight)
+        for stream, ubm in zip(streams, ubms, strict=True)
+    ]
 
 
-def joined_ivectors(subspaces: Sequence[Subspace], statistics: Sequence[Sequence[Centred]]) -> Floats:
+def joined_ivectors(subspaces: Sequence[Subspace], statistics: Sequence[Sequence[BaumWelchStatistics]]) -> Floats:
     """[recordings, the sum of the ranks] from each recording's `stream_statistics`. Streams weigh the same."""
-    return np.hstack([unit(subspace.factors([each[i] for each in statistics])) for i, subspace in enumerate(subspaces)])
+    return np.hstack(
+        [length_normalise(subspace.factors([each[i] for each in statistics])) for i, subspace in enumerate(subspaces)]
+    )
 
 
-Embedder = WindowMean | TotalVariability
+Embedder = MeanPooling | TotalVariability

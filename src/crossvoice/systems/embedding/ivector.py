@@ -10,16 +10,16 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from crossvoice.arrays import Floats
-from crossvoice.backend.vectors import class_means, unit
+from crossvoice.backend.vectors import class_means, length_normalise
 from crossvoice.corpus.recording import Corpus
 from crossvoice.frontend.cepstra import FilterBank
 from crossvoice.frontend.training_set import Example, TrainingSet
 from crossvoice.gmm.em import UbmSettings, train_ubm
 from crossvoice.gmm.mixture import Mixture
-from crossvoice.gmm.subspace import Centred, train_subspace
+from crossvoice.gmm.subspace import BaumWelchStatistics, train_subspace
 from crossvoice.runtime.lazy import Lazy
 from crossvoice.runtime.parallel import batches, parallel_map
-from crossvoice.systems.embedding.back_ends import BackEndSettings, Embedded
+from crossvoice.systems.embedding.back_ends import BackEndSettings, EmbeddedSet
 from crossvoice.systems.embedding.embedders import Stream, TotalVariability, joined_ivectors, stream_statistics
 from crossvoice.systems.embedding.system import PreparedVectors
 
@@ -56,19 +56,19 @@ class IvectorSettings(BackEndSettings, frozen=True, kw_only=True, tag="ivector",
 
     def prepare(self, front_end: FilterBank, data: TrainingSet, cohort: TrainingSet, seed: int) -> "PreparedIvectors":
         chosen = np.random.default_rng(seed).permutation(len(data.examples))
-        sample = data.having([data.examples[i] for i in chosen[: _RECORDINGS_PER_GAUSSIAN * self.ubm.components]])
+        sample = data.subset([data.examples[i] for i in chosen[: _RECORDINGS_PER_GAUSSIAN * self.ubm.components]])
         ubms = tuple(self._ubm(sample, stream, seed) for stream in self.streams)
         own = self._measure(data, ubms, seed)
         return PreparedIvectors(self, seed, ubms, own, own if cohort is data else self._measure(cohort, ubms, seed))
 
     def _ubm(self, sample: TrainingSet, stream: Stream, seed: int) -> Mixture:
         frames, key = Lazy(stream.of, sample.observations(self.features)), (self.features, stream, self.ubm, seed)
-        return sample.remembered(key, Mixture, lambda: train_ubm(frames, self.ubm, seed).mixture)
+        return sample.cached(key, Mixture, lambda: train_ubm(frames, self.ubm, seed).mixture)
 
     def _measure(self, data: TrainingSet, ubms: Sequence[Mixture], seed: int) -> "_Measured":
         measure = partial(stream_statistics, streams=self.streams, ubms=ubms, frame_weight=self.frame_weight)
         sample = data.sample(_HELD_RECORDINGS, seed)
-        held = dict(zip(sample.examples, sample.mapped(measure, self.features, "Statistics"), strict=True))
+        held = dict(zip(sample.examples, sample.map(measure, self.features, "Statistics"), strict=True))
         return _Measured(data, held)
 
 
@@ -81,7 +81,7 @@ class PreparedIvectors(PreparedVectors):
     data: "_Measured"
     cohort: "_Measured"
 
-    def embed(self, exclude: Set[str]) -> tuple[TotalVariability, Embedded, Embedded]:
+    def embed(self, exclude: Set[str]) -> tuple[TotalVariability, EmbeddedSet, EmbeddedSet]:
         settings, kept = self.settings, self.data.without(exclude)
         subspaces = tuple(
             train_subspace(stream, settings.rank, settings.iterations, self.seed)
@@ -92,10 +92,10 @@ class PreparedIvectors(PreparedVectors):
         )
         joined = kept.ivectors(extractor)
         projection = _principal_axes(joined, kept.data, settings.dimensions)
-        own = cohort = Embedded(kept.data, unit(joined @ projection))
+        own = cohort = EmbeddedSet(kept.data, length_normalise(joined @ projection))
         if self.cohort is not self.data:
             rest = self.cohort.without(exclude)
-            cohort = Embedded(rest.data, unit(rest.ivectors(extractor) @ projection))
+            cohort = EmbeddedSet(rest.data, length_normalise(rest.ivectors(extractor) @ projection))
         return replace(extractor, projection=projection), own, cohort
 
 
@@ -104,7 +104,7 @@ class _Measured:
     """A training set, with the statistics in every stream of as many examples as are worth holding."""
 
     data: TrainingSet
-    statistics: Mapping[Example, Sequence[Centred]]
+    statistics: Mapping[Example, Sequence[BaumWelchStatistics]]
 
     def without(self, speakers: Set[str]) -> "_Measured":
         statistics = {each: held for each, held in self.statistics.items() if each.speaker not in speakers}
@@ -113,7 +113,7 @@ class _Measured:
     def ivectors(self, extractor: TotalVariability) -> Floats:
         """Joined, but not yet reduced. Examples whose statistics are not held are read again."""
         held = batches(list(self.statistics.values()), _BATCH)
-        rest = self.data.having([each for each in self.data.examples if each not in self.statistics])
+        rest = self.data.subset([each for each in self.data.examples if each not in self.statistics])
         parts = [
             *parallel_map(partial(joined_ivectors, extractor.subspaces), held),
             *parallel_map(extractor.joined, batches(rest.observations(extractor.front_end), _BATCH), anywhere=True),

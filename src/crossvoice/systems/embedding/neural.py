@@ -7,13 +7,13 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from crossvoice.backend.vectors import unit
+from crossvoice.backend.vectors import length_normalise
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.vectors import origin_of
 from crossvoice.frontend.encoder import DEFAULT_ENCODER, Encoder, Family, SampleRate, open_encoder
 from crossvoice.frontend.training_set import TrainingSet
-from crossvoice.systems.embedding.back_ends import BackEndSettings, Embedded
-from crossvoice.systems.embedding.embedders import Elsewhere, WindowMean
+from crossvoice.systems.embedding.back_ends import BackEndSettings, EmbeddedSet
+from crossvoice.systems.embedding.embedders import MeanPooling, Precomputed
 from crossvoice.systems.embedding.system import PreparedVectors
 
 
@@ -28,14 +28,14 @@ class NeuralSettings(BackEndSettings, frozen=True, kw_only=True, tag="neural", t
             self.encoder, window_seconds=self.window_seconds, family=self.family, sample_rate=self.sample_rate
         )
 
-    def front_end(self, corpus: Corpus) -> Encoder | Elsewhere:
+    def front_end(self, corpus: Corpus) -> Encoder | Precomputed:
         origin = origin_of(corpus)
-        return self.open_encoder() if origin is None else Elsewhere(origin)
+        return self.open_encoder() if origin is None else Precomputed(origin)
 
     def prepare(
-        self, front_end: Encoder | Elsewhere, data: TrainingSet, cohort: TrainingSet, seed: int
+        self, front_end: Encoder | Precomputed, data: TrainingSet, cohort: TrainingSet, seed: int
     ) -> "PreparedNeural":
-        embedder = WindowMean(front_end)
+        embedder = MeanPooling(front_end)
         own = _embedded(data, embedder)
         return PreparedNeural(self, seed, embedder, own, own if cohort is data else _embedded(cohort, embedder))
 
@@ -44,17 +44,17 @@ class NeuralSettings(BackEndSettings, frozen=True, kw_only=True, tag="neural", t
 class PreparedNeural(PreparedVectors):
     """The vectors of all recordings, which are the same in every fold."""
 
-    embedder: WindowMean
-    data: Embedded
-    cohort: Embedded
+    embedder: MeanPooling
+    data: EmbeddedSet
+    cohort: EmbeddedSet
 
-    def embed(self, exclude: Set[str]) -> tuple[WindowMean, Embedded, Embedded]:
+    def embed(self, exclude: Set[str]) -> tuple[MeanPooling, EmbeddedSet, EmbeddedSet]:
         data = self.data.without(exclude)
         return self.embedder, data, data if self.cohort is self.data else self.cohort.without(exclude)
 
 
-def _embedded(data: TrainingSet, embedder: WindowMean) -> Embedded:
+def _embedded(data: TrainingSet, embedder: MeanPooling) -> EmbeddedSet:
     vectors = [source.vector for source in data.stored_vectors] or list(
-        data.mapped(lambda observation: embedder.embed([observation])[0], embedder.front_end)
+        data.map(lambda observation: embedder.embed([observation])[0], embedder.front_end)
     )
-    return Embedded(data, unit(np.array(vectors)))
+    return EmbeddedSet(data, length_normalise(np.array(vectors)))

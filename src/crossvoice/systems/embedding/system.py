@@ -9,15 +9,14 @@ from typing import ClassVar
 import numpy as np
 
 from crossvoice.arrays import Floats
-from crossvoice.backend.vectors import VectorProbe, unit
-from crossvoice.conditions.detector import Detector, train_detector
-from crossvoice.conditions.discriminant import Discriminant
+from crossvoice.backend.vectors import VectorProbe, length_normalise
+from crossvoice.conditions.detector import Discriminant, train_detector
 from crossvoice.corpus.vectors import StoredVector
 from crossvoice.errors import CrossvoiceError
 from crossvoice.frontend.front_ends import FrontEnd
 from crossvoice.frontend.observation import Observation
 from crossvoice.runtime.records import Record
-from crossvoice.systems.embedding.back_ends import BackEnd, BackEndSettings, Embedded, train_back_end
+from crossvoice.systems.embedding.back_ends import BackEnd, BackEndSettings, EmbeddedSet, train_back_end
 from crossvoice.systems.embedding.embedders import Embedder
 
 _NEGLIGIBLE = 0.005  # a condition less likely than this is not scored
@@ -41,14 +40,14 @@ class VectorSystem(Record, frozen=True, tag="vector", tag_field="kind"):
 
     def probe(self, observations: Sequence[Observation], conditions: Sequence[int | None]) -> list[VectorProbe]:
         vectors = self._normalised(self.embedder.embed(observations))
-        points = np.hstack([vectors, [observation.profile for observation in observations]])
-        posteriors = Detector(self.by_vector_and_sound).posteriors(points, conditions)
+        points = np.hstack([vectors, [observation.spectral_statistics for observation in observations]])
+        posteriors = self.by_vector_and_sound.posteriors(points, conditions)
         return _probes(vectors, posteriors, [observation.seconds for observation in observations])
 
     def probe_stored(self, stored: Sequence[StoredVector], conditions: Sequence[int | None]) -> list[VectorProbe]:
         """As `probe`, for recordings that were embedded already."""
         vectors = self._normalised(np.array([source.vector for source in stored]))
-        posteriors = Detector(self.by_vector).posteriors(vectors, conditions)
+        posteriors = self.by_vector.posteriors(vectors, conditions)
         return _probes(vectors, posteriors, [source.seconds or 1.0 for source in stored])
 
     def enrol(self, groups: Sequence[Sequence[VectorProbe]], speakers: Sequence[str | None]) -> list[VectorVoiceprint]:
@@ -65,7 +64,7 @@ class VectorSystem(Record, frozen=True, tag="vector", tag_field="kind"):
             raise CrossvoiceError(
                 f"These vectors have {vectors.shape[1]} dimensions and the model's have {size}. Embed with its encoder."
             )
-        return unit(vectors)
+        return length_normalise(vectors)
 
 
 def _probes(vectors: Floats, posteriors: Floats, seconds: Sequence[float]) -> list[VectorProbe]:
@@ -81,7 +80,7 @@ class PreparedVectors(ABC):
     seed: int
 
     @abstractmethod
-    def embed(self, exclude: Set[str]) -> tuple[Embedder, Embedded, Embedded]:
+    def embed(self, exclude: Set[str]) -> tuple[Embedder, EmbeddedSet, EmbeddedSet]:
         """The embedder, and its vectors of the training set and of the cohort, all without these speakers."""
 
     def fit(self, exclude: Set[str] = frozenset()) -> VectorSystem:
@@ -95,6 +94,8 @@ class PreparedVectors(ABC):
     def _system(self, exclude: Set[str], like: BackEnd | None) -> VectorSystem:
         embedder, own, cohort = self.embed(exclude)
         by_vector = train_detector(own.data, own.vectors, own.labelled.speakers)
-        by_both = train_detector(own.data, np.hstack([own.vectors, own.data.profiles]), own.labelled.speakers)
+        by_both = train_detector(
+            own.data, np.hstack([own.vectors, own.data.spectral_statistics]), own.labelled.speakers
+        )
         back_end = train_back_end(self.settings, own, cohort, self.seed, like)
-        return VectorSystem(embedder, by_vector.discriminant, by_both.discriminant, back_end)
+        return VectorSystem(embedder, by_vector, by_both, back_end)

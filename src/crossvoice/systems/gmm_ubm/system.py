@@ -10,23 +10,25 @@ from msgspec.structs import replace
 
 from crossvoice.arrays import Floats
 from crossvoice.backend.score_normalisation import NormalisationSettings
-from crossvoice.backend.synthesis import Cohort, Enrolled, synthesise
+from crossvoice.backend.synthesis import Cohort, ConditionModels, synthesise
 from crossvoice.conditions.ubms import ConditionUbms, train_condition_ubms
 from crossvoice.corpus.recording import Corpus
 from crossvoice.frontend.cepstra import Mfcc
 from crossvoice.frontend.feature_mapping import map_features
+from crossvoice.frontend.gaussianisation import Gaussianised, train_gaussianisation
 from crossvoice.frontend.observation import Observation
 from crossvoice.frontend.training_set import TrainingSet
 from crossvoice.gmm.adaptation import mean_offsets
 from crossvoice.gmm.divergence import bound_distances, monte_carlo_distances
-from crossvoice.gmm.em import Ubm, UbmSettings, refine
+from crossvoice.gmm.em import Ubm, UbmSettings, refine, train_ubm
 from crossvoice.gmm.mixture import Mixture
 from crossvoice.gmm.scoring import Frames, log_likelihood_ratios
 from crossvoice.runtime.grouping import by_key
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Record, Settings
-from crossvoice.systems.gmm_ubm.background import Cepstra, train_background
+
+Cepstra = Mfcc | Gaussianised
 
 _MOST_COHORT_MODELS = 4000  # each is as large as the UBM's means, and all are stored in the model
 
@@ -60,7 +62,11 @@ class GmmSettings(Settings, frozen=True, kw_only=True, tag="gmm", tag_field="kin
         return self.features
 
     def prepare(self, mfcc: Mfcc, data: TrainingSet, cohort: TrainingSet, seed: int) -> "PreparedGmm":
-        return PreparedGmm(self, *train_background(data, mfcc, self.ubm, seed), data, cohort, seed)
+        """The root UBM is cached, so systems with the same features share it and an interrupted run keeps it."""
+        front_end = train_gaussianisation(mfcc, data.features(mfcc), seed) if mfcc.normalise == "gaussianise" else mfcc
+        frames = data.features(front_end)
+        ubm = data.cached((front_end.key, self.ubm, seed), Ubm, lambda: train_ubm(frames, self.ubm, seed))
+        return PreparedGmm(self, front_end, ubm, data, cohort, seed)
 
 
 class GmmProbe(Record, frozen=True, tag="gmm", tag_field="kind"):
@@ -69,7 +75,7 @@ class GmmProbe(Record, frozen=True, tag="gmm", tag_field="kind"):
 
 
 class GmmVoiceprint(Record, frozen=True, tag="gmm", tag_field="kind"):
-    offsets: Floats  # [backgrounds, components, dimensions] from each background's means
+    offsets: Floats  # [scoring UBMs, components, dimensions] from each one's means
 
 
 class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
@@ -84,7 +90,7 @@ class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
     block_size: ClassVar[int] = 128
 
     @property
-    def backgrounds(self) -> tuple[Mixture, ...]:
+    def scoring_ubms(self) -> tuple[Mixture, ...]:
         """The UBMs that speakers are adapted from and scored against."""
         return self.ubms.adapted if self.settings.synthesises else (self.ubms.root,)
 
@@ -100,20 +106,20 @@ class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
 
     def enrol(self, groups: Sequence[Sequence[GmmProbe]], speakers: Sequence[str | None]) -> list[GmmVoiceprint]:
         enrolled = list(parallel_map(self.adapt, groups))
-        models = synthesise(enrolled, speakers, len(self.backgrounds), self.cohort, self.distances)
+        models = synthesise(enrolled, speakers, len(self.scoring_ubms), self.cohort, self.distances)
         return [GmmVoiceprint(offsets) for offsets in models]
 
     def score(self, voiceprints: Sequence[GmmVoiceprint], probes: Sequence[GmmProbe]) -> Floats:
         def shortlisted(probe: GmmProbe) -> Frames:
-            ubm = self.backgrounds[self._background_of(probe)]
+            ubm = self.scoring_ubms[self._ubm_of(probe)]
             return Frames(probe.frames, ubm.top_components(probe.frames, self.settings.top))
 
         tests = list(parallel_map(shortlisted, probes))
         scores = np.empty((len(voiceprints), len(probes)))
-        for background, members in self._by_background(probes).items():
-            models = [voiceprint.offsets[background] for voiceprint in voiceprints]
+        for ubm_index, members in self._by_ubm(probes).items():
+            models = [voiceprint.offsets[ubm_index] for voiceprint in voiceprints]
             scores[:, members] = log_likelihood_ratios(
-                self.backgrounds[background], models, [tests[t] for t in members]
+                self.scoring_ubms[ubm_index], models, [tests[t] for t in members]
             )
         return scores
 
@@ -125,21 +131,21 @@ class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
             "cohort_speakers": len(self.cohort.speakers) if self.cohort else 0,
         }
 
-    def adapt(self, probes: Sequence[GmmProbe]) -> Enrolled:
+    def adapt(self, probes: Sequence[GmmProbe]) -> ConditionModels:
         """One speaker's real models, each from all their frames in one condition."""
         models = {}
-        for background, members in self._by_background(probes).items():
-            ubm = self.backgrounds[background]
+        for ubm_index, members in self._by_ubm(probes).items():
+            ubm = self.scoring_ubms[ubm_index]
             statistics = ubm.pooled_statistics((probes[i].frames for i in members), squares=False)
-            models[background] = (
+            models[ubm_index] = (
                 mean_offsets(ubm, statistics, self.settings.relevance),
                 float(statistics.counts.sum()),
             )
         return models
 
-    def distances(self, background: int, first: Sequence[Floats], second: Sequence[Floats]) -> Floats:
-        """Equation 4 between two lists of offsets from one background."""
-        ubm, cohort = self.backgrounds[background], self.settings.cohort
+    def distances(self, ubm_index: int, first: Sequence[Floats], second: Sequence[Floats]) -> Floats:
+        """Equation 4 between two lists of offsets from one UBM."""
+        ubm, cohort = self.scoring_ubms[ubm_index], self.settings.cohort
         if cohort.distance == "bound":
             return bound_distances(ubm, first, second)
         return monte_carlo_distances(ubm, first, second, samples=cohort.samples, top=cohort.top, seed=self.seed)
@@ -149,11 +155,11 @@ class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
         settings = self.settings.with_cohort_size(size)
         return replace(self, settings=settings, cohort=self.cohort and replace(self.cohort, size=size))
 
-    def _background_of(self, probe: GmmProbe) -> int:
-        return int(probe.conditions.argmax()) if len(self.backgrounds) > 1 else 0
+    def _ubm_of(self, probe: GmmProbe) -> int:
+        return int(probe.conditions.argmax()) if len(self.scoring_ubms) > 1 else 0
 
-    def _by_background(self, probes: Sequence[GmmProbe]) -> dict[int, list[int]]:
-        return by_key(range(len(probes)), lambda i: self._background_of(probes[i]))
+    def _by_ubm(self, probes: Sequence[GmmProbe]) -> dict[int, list[int]]:
+        return by_key(range(len(probes)), lambda i: self._ubm_of(probes[i]))
 
 
 @dataclass(frozen=True)
@@ -171,7 +177,7 @@ class PreparedGmm:
         settings, ubm, root = self.settings, self.ubm, self.ubm.mixture
         data, cohort = self.data.without(exclude), self.cohort.without(exclude)
         if exclude:
-            # A background that has heard a speaker lowers their scores. A few passes without them undo that,
+            # A UBM that has heard a speaker lowers their scores. A few passes without them undo that,
             # and one is enough if the condition UBMs, which never hear them, are what they are scored against.
             passes = 1 if settings.synthesises else 3
             root = refine(root, data.features(self.front_end), settings.ubm, passes, self.seed).mixture

@@ -10,7 +10,7 @@ from crossvoice.arrays import Floats, Ints
 from crossvoice.backend.rows import Rows
 from crossvoice.errors import CrossvoiceError
 from crossvoice.frontend.cepstra import deltas
-from crossvoice.frontend.front_ends import Transcribed
+from crossvoice.frontend.front_ends import TranscribedFrontEnd
 from crossvoice.frontend.normalisation import standardise
 from crossvoice.frontend.observation import Observation
 from crossvoice.frontend.plp import plp
@@ -49,7 +49,7 @@ class AcousticSettings(Settings, frozen=True, kw_only=True):
     mllr_prior: Annotated[float, Meta(ge=0)] = 200.0  # frames
 
 
-class Transforms(Record, frozen=True, tag="mllr", tag_field="kind"):
+class MllrExtractor(Record, frozen=True, tag="mllr", tag_field="kind"):
     """Makes the vector of a recording."""
 
     settings: AcousticSettings
@@ -68,7 +68,9 @@ class Transforms(Record, frozen=True, tag="mllr", tag_field="kind"):
         return {"gaussians": len(self.neutral.classes)}
 
 
-def train_transforms(data: TrainingSet, front_end: Transcribed, settings: AcousticSettings, seed: int) -> Transforms:
+def train_mllr_extractor(
+    data: TrainingSet, front_end: TranscribedFrontEnd, settings: AcousticSettings, seed: int
+) -> MllrExtractor:
     """Train on a sample of the recordings: VTLN, LDA and MLLT, speaker-adaptive phone models, then one for each sex."""
     sample = data.sample(_TRAINING_RECORDINGS, seed)
     observations = [each.opening(_TRAINING_SECONDS) for each in sample.observations(front_end)]
@@ -94,7 +96,7 @@ def train_transforms(data: TrainingSet, front_end: Transcribed, settings: Acoust
     neutral = first.model.refined(recordings, _PASSES)
     sexes = _by_sex(sample, lambda: [vtln.warp_of(each.features) for each in observations])
     references = (neutral.refined([recordings[i] for i in members], _PASSES) for members in sexes)
-    return Transforms(settings, vtln, projection, with_classes(neutral), tuple(map(with_classes, references)))
+    return MllrExtractor(settings, vtln, projection, with_classes(neutral), tuple(map(with_classes, references)))
 
 
 def _plp_frames(observation: Observation, vtln: Vtln) -> Aligned:

@@ -12,7 +12,7 @@ from crossvoice.frontend.observation import Observation
 from crossvoice.runtime.records import Record
 
 
-class Phrases(Record, frozen=True, tag="ngram", tag_field="kind"):
+class NgramExtractor(Record, frozen=True, tag="ngram", tag_field="kind"):
     """Makes the vector of a recording."""
 
     order: int
@@ -42,7 +42,7 @@ class Phrases(Record, frozen=True, tag="ngram", tag_field="kind"):
         return {phrase: column for column, phrase in enumerate(self.vocabulary)}
 
 
-def train_phrases(texts: Iterable[tuple[str, Sequence[str]]], order: int, most: int) -> Phrases:
+def train_ngram_extractor(texts: Iterable[tuple[str, Sequence[str]]], order: int, most: int) -> NgramExtractor:
     """The most frequent N-grams of (speaker, words) pairs, among those that two speakers use.
 
     A phrase of one speaker's alone would tell them from nobody else, and would put what they said in the model.
@@ -58,7 +58,7 @@ def train_phrases(texts: Iterable[tuple[str, Sequence[str]]], order: int, most: 
     if not shared:
         raise CrossvoiceError("No two speakers of the training corpus share a word. Give more speech, or its `text`.")
     vocabulary = sorted(shared, key=lambda phrase: (-counts[phrase], phrase))[:most]
-    return Phrases(order, tuple(sorted(vocabulary)))
+    return NgramExtractor(order, tuple(sorted(vocabulary)))
 
 
 def _ngrams(words: Sequence[str], length: int) -> Iterable[str]:

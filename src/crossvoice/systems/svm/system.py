@@ -10,13 +10,13 @@ from crossvoice.backend.nap import project_out
 from crossvoice.backend.rank_normalisation import RankTable
 from crossvoice.backend.rows import Rows
 from crossvoice.backend.svm import Background
-from crossvoice.conditions.detector import Detector
-from crossvoice.frontend.front_ends import Transcribed
+from crossvoice.conditions.detector import Discriminant
+from crossvoice.frontend.front_ends import TranscribedFrontEnd
 from crossvoice.frontend.observation import Observation
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Record
-from crossvoice.systems.svm.mllr import Transforms
-from crossvoice.systems.svm.ngrams import Phrases
+from crossvoice.systems.svm.mllr import MllrExtractor
+from crossvoice.systems.svm.ngrams import NgramExtractor
 
 
 class SvmProbe(Record, frozen=True, tag="svm", tag_field="kind"):
@@ -30,9 +30,9 @@ class SvmVoiceprint(Record, frozen=True, tag="svm", tag_field="kind"):
 
 
 class SvmSystem(Record, frozen=True, tag="svm", tag_field="kind"):
-    front_end: Transcribed
-    detector: Detector
-    vectoriser: Transforms | Phrases
+    front_end: TranscribedFrontEnd
+    detector: Discriminant
+    vectoriser: MllrExtractor | NgramExtractor
     ranks: RankTable
     nuisance: Floats | None  # [directions, features]; None for sparse vectors, which a projection would fill
     background: Background
@@ -47,7 +47,7 @@ class SvmSystem(Record, frozen=True, tag="svm", tag_field="kind"):
                 vector = self.ranks.normalised(raw)
             else:
                 vector = Rows.dense(project_out(self.ranks.centred(raw), self.nuisance))
-            return SvmProbe(vector, self.detector.posteriors(observation.profile[None], [conditions[i]])[0])
+            return SvmProbe(vector, self.detector.posteriors(observation.spectral_statistics[None], [conditions[i]])[0])
 
         return list(parallel_map(probe_of, range(len(observations))))
 

@@ -13,16 +13,16 @@ from crossvoice.backend.rank_normalisation import train_ranks
 from crossvoice.backend.rows import Rows
 from crossvoice.backend.score_normalisation import NormalisationSettings
 from crossvoice.backend.svm import Background
-from crossvoice.conditions.detector import Detector, train_detector
+from crossvoice.conditions.detector import Discriminant, train_detector
 from crossvoice.corpus.recording import Corpus
 from crossvoice.frontend.cepstra import FilterBank
-from crossvoice.frontend.front_ends import Transcribed
+from crossvoice.frontend.front_ends import TranscribedFrontEnd
 from crossvoice.frontend.training_set import TrainingSet
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Settings
-from crossvoice.systems.svm.mllr import AcousticSettings, Transforms, train_transforms
-from crossvoice.systems.svm.ngrams import train_phrases
+from crossvoice.systems.svm.mllr import AcousticSettings, MllrExtractor, train_mllr_extractor
+from crossvoice.systems.svm.ngrams import train_ngram_extractor
 from crossvoice.systems.svm.system import SvmSystem
 from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
 from crossvoice.transcript.transcriber import Transcriber
@@ -40,17 +40,19 @@ class MllrSettings(SvmSettings, frozen=True, kw_only=True, tag="mllr", tag_field
     acoustics: AcousticSettings = AcousticSettings()
     nuisance: Annotated[int, Meta(ge=0, le=1000)] = 32  # directions that NAP removes
 
-    def front_end(self, corpus: Corpus) -> Transcribed:
-        return Transcribed(self.features, Transcriber.of(self.recogniser))
+    def front_end(self, corpus: Corpus) -> TranscribedFrontEnd:
+        return TranscribedFrontEnd(self.features, Transcriber.of(self.recogniser))
 
-    def prepare(self, front_end: Transcribed, data: TrainingSet, cohort: TrainingSet, seed: int) -> "PreparedMllr":
-        train = partial(train_transforms, data, front_end, self.acoustics, seed)
-        transforms = data.remembered((front_end, self.acoustics, seed), Transforms, train)
-        detector, others = train_detector(data, data.profiles), cohort.sample(self.background, seed)
-        vectors = others.remembered(
+    def prepare(
+        self, front_end: TranscribedFrontEnd, data: TrainingSet, cohort: TrainingSet, seed: int
+    ) -> "PreparedMllr":
+        train = partial(train_mllr_extractor, data, front_end, self.acoustics, seed)
+        transforms = data.cached((front_end, self.acoustics, seed), MllrExtractor, train)
+        detector, others = train_detector(data, data.spectral_statistics), cohort.sample(self.background, seed)
+        vectors = others.cached(
             (front_end, transforms),
             Rows,
-            lambda: Rows.joined(list(others.mapped(transforms.vector, front_end, "MLLR transforms"))),
+            lambda: Rows.joined(list(others.map(transforms.vector, front_end, "MLLR transforms"))),
         )
         speakers = [example.speaker for example in others.examples]
         return PreparedMllr(self, front_end, detector, transforms, speakers, vectors, seed)
@@ -61,9 +63,9 @@ class PreparedMllr:
     """The phone models, and the background's vectors. Ranks and NAP are trained for each fold."""
 
     settings: MllrSettings
-    front_end: Transcribed
-    detector: Detector
-    transforms: Transforms
+    front_end: TranscribedFrontEnd
+    detector: Discriminant
+    transforms: MllrExtractor
     speakers: Sequence[str]  # of each vector
     vectors: Rows
     seed: int
@@ -84,13 +86,15 @@ class NgramSettings(SvmSettings, frozen=True, kw_only=True, tag="ngram", tag_fie
     order: Annotated[int, Meta(ge=1, le=5)] = 3
     ngrams: Annotated[int, Meta(ge=1, le=1_000_000)] = 126_663
 
-    def front_end(self, corpus: Corpus) -> Transcribed:
+    def front_end(self, corpus: Corpus) -> TranscribedFrontEnd:
         unused = FilterBank(rate=8000, hop_ms=50, high_hz=4000, bands=4)  # its rows only mark the time
-        return Transcribed(unused, Transcriber.of(self.recogniser, phones=False))
+        return TranscribedFrontEnd(unused, Transcriber.of(self.recogniser, phones=False))
 
-    def prepare(self, front_end: Transcribed, data: TrainingSet, cohort: TrainingSet, seed: int) -> "PreparedNgrams":
-        detector, others = train_detector(data, data.profiles), cohort.sample(self.background, seed)
-        said = others.mapped(lambda observation: observation.said.words, front_end, "Words")
+    def prepare(
+        self, front_end: TranscribedFrontEnd, data: TrainingSet, cohort: TrainingSet, seed: int
+    ) -> "PreparedNgrams":
+        detector, others = train_detector(data, data.spectral_statistics), cohort.sample(self.background, seed)
+        said = others.map(lambda observation: observation.said.words, front_end, "Words")
         texts = list(zip((each.speaker for each in others.examples), said, strict=True))
         return PreparedNgrams(self, front_end, detector, texts)
 
@@ -100,13 +104,13 @@ class PreparedNgrams:
     """The background's words. The vocabulary and its ranks are chosen for each fold."""
 
     settings: NgramSettings
-    front_end: Transcribed
-    detector: Detector
+    front_end: TranscribedFrontEnd
+    detector: Discriminant
     texts: Sequence[tuple[str, Sequence[str]]]  # the speaker and the words of each recording
 
     def fit(self, exclude: Set[str] = frozenset()) -> SvmSystem:
         settings, kept = self.settings, [text for text in self.texts if text[0] not in exclude]
-        phrases = train_phrases(kept, settings.order, settings.ngrams)
+        phrases = train_ngram_extractor(kept, settings.order, settings.ngrams)
         if len(phrases.vocabulary) < settings.ngrams and not exclude:
             note(f"Speakers share only {len(phrases.vocabulary):,} of the {settings.ngrams:,} N-grams asked for.")
         rows = Rows.joined([phrases.frequencies(words) for _, words in kept])
