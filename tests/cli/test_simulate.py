@@ -33,8 +33,8 @@ def test_one_file_in_one_channel_follows_the_seed():
 def test_a_folder_gets_every_channel_and_a_table():
     result = json.loads(simulate("a.wav --out out --json").stdout)
     corpus = read_corpus(result["table"])
-    assert [each.condition() for each in corpus] == ["mic", "landline", "mobile", "far", "whisper"]
-    assert [each.source.read().seconds for each in corpus] == [0.5] * 5
+    assert [each.condition() for each in corpus] == ["mic", "landline", "mobile", "far", "whisper", "raised", "lowered"]
+    assert [each.source.read().seconds for each in corpus] == [0.5] * 7
     assert result["files"][0] == str(Path("out/a-mic.flac"))
 
 
@@ -61,7 +61,7 @@ def test_an_unreadable_file_is_named_once_and_the_rest_is_kept(caplog):
         ("corpus.csv --out .", "one of the inputs"),
         ("corpus.csv --out a.wav --channel far", "one of the inputs"),
         (". --out out", "read as real speech"),
-        ("a.wav --out b.wav", "cannot hold 5 recordings"),
+        ("a.wav --out b.wav", "cannot hold 7 recordings"),
         ("a.wav --out b.mp3 --channel far", ".wav or .flac"),
         ("a.wav --out out --channel radio", "no channel 'radio'"),
         ("missing.wav --out out", "Cannot read missing.wav"),

@@ -15,7 +15,7 @@ def simulate(
     out: Annotated[Path, typer.Option(help="A folder, or a .wav or .flac file for a single result.")],
     channel: Annotated[
         list[str] | None,
-        typer.Option(help="mic, landline, mobile, far or whisper. Repeat it for several. Default: all."),
+        typer.Option(help="mic, landline, mobile, far, whisper, raised or lowered. Repeatable. Default: all."),
     ] = None,
     copies: Annotated[int, typer.Option(min=1, help="Different renditions in each channel.")] = 1,
     seed: Annotated[int, typer.Option(help="The same seed gives the same audio.")] = 0,
