@@ -71,7 +71,7 @@ def test_the_examples_run(page, files, tmp_path, monkeypatch):
         monkeypatch.setitem(NAMED, name, crossvoice.make_recipe(name, {"ubm": {"components": 8}}).systems[name])
     for language, text in PAGES[page]:
         if language == "python":
-            exec(text, {"array": np.random.default_rng(0).normal(size=44100)})
+            exec(text, {"array": np.random.default_rng(0).normal(size=44100), "upload": Path("call.wav").read_bytes()})
         elif text.startswith("# study.toml"):
             Path("study.toml").write_text(text)
         elif language == "toml":
