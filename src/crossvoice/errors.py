@@ -2,8 +2,18 @@
 
 
 class CrossvoiceError(Exception):
-    """A refusal. Its message names the file or line, the cause and the remedy."""
+    """A refusal of bad input. Its message names the file or line, the cause and the remedy.
+
+    >>> cv.load_model("missing.safetensors")
+    Traceback (most recent call last):
+    crossvoice.errors.CrossvoiceError: There is no model file at missing.safetensors. ...
+    """
 
 
 class AudioError(CrossvoiceError):
-    """One recording cannot be used. Work on other recordings can go on."""
+    """A `CrossvoiceError` for one recording that cannot be used. Work on other recordings can go on.
+
+    >>> cv.compare("ana-1.opus", (np.zeros(16000), 16000))
+    Traceback (most recent call last):
+    crossvoice.errors.AudioError: ...
+    """

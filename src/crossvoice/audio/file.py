@@ -32,7 +32,14 @@ class FileDescription:
 
 @dataclass(frozen=True, init=False)
 class AudioFile:
-    """A source that decodes a file on demand. The fields after `path` are those of a `Selection`."""
+    """A `Source` for a file, or for one `side` (channel) or `track`, counted from 1, or for `spans` in seconds.
+
+    Sound above `rate` Hz is resampled to it. `parse` takes a selection as the command line does. Reading raises
+    `AudioError` if the file is missing or damaged, or holds a talker on each side and none is chosen.
+
+    >>> cv.AudioFile.parse("ana-1.opus#2-5").read().seconds
+    3.0
+    """
 
     path: Path
     side: int | None
@@ -56,9 +63,9 @@ class AudioFile:
         vars(self).update(path=path, side=side, spans=spans, track=track, rate=rate)
 
     @classmethod
-    def parse(cls, text: str, folder: Path = Path()) -> "AudioFile":
+    def parse(cls, text: str, folder: Path | str = "") -> "AudioFile":
         """Read `call.wav#right,12-40.5,1:05-1:30`, relative to `folder`. A file with that very name wins."""
-        name, _, written = text.rpartition("#")
+        folder, (name, _, written) = Path(folder), text.rpartition("#")
         if not name or os.path.exists(folder / text):  # noqa: PTH110 (Path.exists raises on a long name)
             return cls(folder / text)
         try:
@@ -93,7 +100,11 @@ class AudioFile:
 
 @dataclass(frozen=True)
 class AudioBytes:
-    """A source for the content of a file. `select` is what would follow `#` after its name."""
+    """A `Source` for the content of a file, read as `AudioFile` would. `select` is what would follow `#` in a path.
+
+    >>> cv.AudioBytes(Path("ana-1.opus").read_bytes(), "2-5").read().seconds
+    3.0
+    """
 
     content: bytes = field(repr=False)
     select: str = ""

@@ -19,7 +19,11 @@ MAX_ARRAY_CHANNELS = 32
 
 @dataclass(frozen=True, eq=False)
 class Audio:
-    """One channel of sound."""
+    """One channel of sound, with its length in `seconds`. `resampled` and `between` give new audio.
+
+    >>> cv.Audio(np.zeros(8000, np.float32), 8000).resampled(16000).samples.shape
+    (16000,)
+    """
 
     samples: Floats  # float32 [n], full scale at 1
     rate: int  # Hz
@@ -41,7 +45,11 @@ class Audio:
 
 
 class Source(Protocol):
-    """Audio that is read on demand."""
+    """Audio that is decoded on demand: any object with a `name`, a `read` and a `fingerprint` for the cache.
+
+    >>> test.recordings[0].source.read().rate
+    16000
+    """
 
     @property
     def name(self) -> str:
@@ -56,7 +64,13 @@ class Source(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """A source for an array in memory. Integers span their type's range, as in a PCM file."""
+    """A `Source` for an array in memory. Integers span their type's range, as in a PCM file.
+
+    Raises `AudioError` for an empty array, or a shape, type or rate that audio cannot have.
+
+    >>> cv.Samples(np.zeros((44100, 2), np.int16), 44100).read().seconds
+    1.0
+    """
 
     array: NDArray[Any]  # [n], [n, channels] or [channels, n]
     rate: int  # Hz

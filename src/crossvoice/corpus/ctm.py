@@ -27,10 +27,14 @@ _Words = dict[str, dict[int, list[TimedWord]]]  # by name and channel
 
 
 def with_ctm(corpus: Corpus, paths: Paths) -> Corpus:
-    """The corpus with the words of these files, in place of recognition and of its own `text`.
+    """The corpus with the timed words of one or more CTM files, in place of recognition and of its own `text`.
 
-    A line names a recording's id, and counts time within that recording. Or it names the whole that the recording
-    is cut from, by that one's id or its audio file, and counts time within that.
+    A line names a recording's id, and counts seconds within that recording. Or it names the audio that the recording is
+    cut from, by id or file, and counts within that. Raises `CrossvoiceError` for a malformed line.
+
+    >>> cv.write_ctm("given.ctm", [(recording.id, [cv.TimedWord("hello", 0.5, 1.0)]) for recording in test])
+    >>> cv.with_ctm(test, "given.ctm").recordings[0].timed_words[0].text
+    'hello'
     """
     return all_with_ctm([corpus], paths)[0]
 
@@ -59,7 +63,10 @@ def all_with_ctm(corpora: Sequence[Corpus], paths: Paths) -> list[Corpus]:
 def write_ctm(
     path: Path | str, recordings: Iterable[tuple[str, Iterable[TimedWord]]], *, overwrite: bool = False
 ) -> None:
-    """Each id's words, phones or syllables, timed within that recording."""
+    """Write a CTM file from pairs of a recording's id and its words, syllables or phones, timed within it.
+
+    >>> cv.write_ctm("words.ctm", [("ana-1", [cv.TimedWord("hello", 0.5, 0.9)])])
+    """
     with writing("transcript", Path(path), overwrite=overwrite) as partial, partial.open("w", encoding="utf-8") as file:
         print(";; crossvoice transcript: recording channel start duration text", file=file)
         for id, words in recordings:

@@ -22,7 +22,11 @@ _FORMATS = "Give a table, a folder of audio, a Kaldi data directory, a Lhotse ma
 def read_corpus(path: Path | str, *, audio: bool = True) -> Corpus:
     """Read a table, a folder per speaker, a Kaldi data directory, Lhotse manifests or RTTM.
 
-    No audio is opened. With `audio=False` none need be listed, for work on labels alone.
+    No audio is opened. With `audio=False` none need be listed, for work on labels alone. Raises `CrossvoiceError` if
+    the corpus is empty, malformed or ambiguous.
+
+    >>> cv.read_corpus("test.csv").recordings[0].labels["condition"]
+    'mic'
     """
     path = Path(path)
     recordings = _from_folder(path, audio) if path.is_dir() else _from_file(path, audio)

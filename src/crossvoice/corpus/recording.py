@@ -25,6 +25,12 @@ _SEXES = {
 
 
 class TimedWord(NamedTuple):
+    """A word, syllable or phone with its place in a recording.
+
+    >>> cv.TimedWord("hello", start=0.5, end=0.9).text
+    'hello'
+    """
+
     text: str
     start: float  # seconds into the recording
     end: float
@@ -51,9 +57,12 @@ class NoAudio:
 
 @dataclass(frozen=True)
 class Recording:
-    """Speech of one speaker, whose name is kept in one spelling.
+    """The speech of one speaker, with labels such as `condition`, `session`, `sex` and `text`.
 
-    Labels have lower-case names and no empty values; `female` becomes `f`.
+    Label names become lower case, empty labels are dropped, and names are kept in one Unicode spelling.
+
+    >>> cv.Recording("ana-1", cv.AudioFile("ana-1.opus"), "ana", {"Gender": "female"}).labels
+    {'sex': 'f'}
     """
 
     id: str
@@ -88,6 +97,14 @@ class Recording:
 
 @dataclass(frozen=True)
 class Corpus:
+    """Recordings to train on, enrol or test. It has a length and `speakers`, and iterates over its recordings.
+
+    `thinned` gives a smaller one. Raises `CrossvoiceError` if two recordings have the same id.
+
+    >>> cv.Corpus("mine", (cv.Recording("ana-1", cv.AudioFile("ana-1.opus"), "ana"),)).speakers
+    ('ana',)
+    """
+
     name: str
     recordings: tuple[Recording, ...]
 

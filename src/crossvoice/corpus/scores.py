@@ -1,6 +1,7 @@
 """Score files: `enroll-id test-id score`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -32,8 +33,38 @@ _SAMPLED_ROWS = 100
 _AFTER_THE_SCORE: tuple[list[str], ...] = ([], ["key"], ["key", *4 * ["number"]])
 
 
+@dataclass(frozen=True, eq=False)
+class ScoredTrials:
+    """One system's score for each trial, as `score_trials` returns it and `evaluate` takes it.
+
+    Raises `CrossvoiceError` unless there is one finite score for each trial.
+
+    >>> cv.evaluate(cv.ScoredTrials(trials, np.zeros(len(trials)), name="chance")).systems[0].pooled.rates.eer
+    0.5
+    """
+
+    trials: Trials
+    scores: Floats  # [trials] natural-log likelihood ratios, unless `raw`
+    raw: bool = False
+    name: str = "scores"  # of the system, in an evaluation
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "scores", np.asarray(self.scores))
+        if self.scores.shape != (len(self.trials),) or not np.isfinite(self.scores).all():
+            raise CrossvoiceError(f"{self.name} needs one finite score for each of its {len(self.trials):,} trials.")
+
+    def scores_of(self, trials: Trials) -> Floats:
+        """The score [n] of each of these trials, joined by id as in `read_scores`."""
+        return _joined(self.name, self.scores, _codes_among(self.trials, trials), trials)
+
+
 def write_scores(path: Path | str, trials: Trials, scores: Floats, *, overwrite: bool = False) -> None:
-    """Write scores [n] in trial order, with the digits that tell all float32 values apart."""
+    """Write `enroll-id test-id score` in trial order, with the digits that tell all float32 values apart.
+
+    Raises `CrossvoiceError` unless `scores` [trials] has one finite number for each trial.
+
+    >>> cv.write_scores("scores.txt", scored.trials, scored.scores)
+    """
     if scores.shape != (len(trials),):
         raise CrossvoiceError(f"Cannot write {path}: there are {scores.size} scores for {len(trials)} trials.")
     if len(rows := np.flatnonzero(~np.isfinite(scores))):
@@ -49,18 +80,24 @@ def read_scores(path: Path | str, trials: Trials) -> Floats:
     enroll, test, _ = trial_columns(file, columns)
     del columns
     scored = Trials(enroll.values, test.values, enroll.codes, test.codes)
-    codes, wanted = _codes_among(scored, trials), trials.pair_codes()
+    codes = _codes_among(scored, trials)
     _check_repeats(file, scored, scores, codes, trials)
+    return _joined(str(path), scores, codes, trials)
+
+
+def _joined(name: str, scores: Floats, codes: Ints, trials: Trials) -> Floats:
+    """Scores with these pair codes, in the order of `trials`."""
+    wanted = trials.pair_codes()
     if np.array_equal(codes, wanted):
         return scores
     rows = _rows_of(wanted, codes)
     if len(gaps := np.flatnonzero(rows < 0)):
         raise CrossvoiceError(
-            f"{path} has no score for {len(gaps):,} of the {len(trials):,} trials: {trials.named(gaps)}. "
+            f"{name} has no score for {len(gaps):,} of the {len(trials):,} trials: {trials.named(gaps)}. "
             "Score these too, or remove them from the trials."
         )
     if len(scores) > len(trials):
-        note(f"{path} has {len(scores) - len(trials):,} more scores than there are trials. They are left out.")
+        note(f"{name} has {len(scores) - len(trials):,} more scores than there are trials. They are left out.")
     return scores[rows]
 
 

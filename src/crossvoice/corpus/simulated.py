@@ -33,7 +33,14 @@ class SimulatedFiles:
 
 
 def simulated(corpus: Corpus, channels: Iterable[str] = CHANNELS, *, copies: int = 1, seed: int = 0) -> Corpus:
-    """Each recording `copies` times in each channel. Nothing is rendered until it is read."""
+    """The corpus with each recording `copies` times in each of the named `channels`, by default in all.
+
+    The channel becomes the recording's condition, and `seed` fixes its random devices and rooms. Nothing is rendered
+    until it is read. Raises `CrossvoiceError` for an unknown channel, or if no copy is asked for.
+
+    >>> len(cv.simulated(test, ["mic", "landline"], copies=2)) == 4 * len(test)
+    True
+    """
     chosen = tuple(dict.fromkeys(channels))
     if copies < 1 or not chosen:
         raise CrossvoiceError(f"Nothing to simulate for {corpus.name}. Ask for at least one channel and copy.")

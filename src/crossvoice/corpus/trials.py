@@ -17,7 +17,13 @@ from crossvoice.runtime.progress import note
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """Trial i sets `enroll_ids[enroll[i]]` against `test_ids[test[i]]`."""
+    """A trial list. Trial i sets `enroll_ids[enroll[i]]` against `test_ids[test[i]]`, and `is_target` is its key.
+
+    The key may be booleans or 0 and 1, and anything else raises `CrossvoiceError`. `select` gives some of the trials.
+
+    >>> len(cv.Trials(["ana"], ["call-1", "call-2"], np.array([0, 0]), np.array([0, 1]), is_target=[1, 0]))
+    2
+    """
 
     enroll_ids: Sequence[str]  # distinct
     test_ids: Sequence[str]  # distinct
@@ -60,7 +66,11 @@ class Trials:
 def read_trials(path: Path | str) -> Trials:
     """Read a list in Kaldi's, VoxCeleb's or a NIST SRE layout, with or without its key.
 
-    Repeated trials are named and kept, as published results count every line of a list.
+    Repeated trials are named and kept, as published results count every line of a list. Raises `CrossvoiceError` for a
+    malformed line, or a trial that is both target and non-target.
+
+    >>> cv.read_trials("trials.txt").is_target.dtype
+    dtype('bool')
     """
     file = ListFile.open(Path(path), is_header)
     enroll, test, key = trial_columns(file, file.read()[0])
@@ -76,7 +86,10 @@ def read_trials(path: Path | str) -> Trials:
 
 
 def write_trials(path: Path | str, trials: Trials, *, overwrite: bool = False) -> None:
-    """Write Kaldi's layout: `enroll-id test-id`, then `target` or `nontarget` if there is a key."""
+    """Write Kaldi's layout: `enroll-id test-id`, then `target` or `nontarget` if there is a key.
+
+    >>> cv.write_trials("targets.txt", trials.select(trials.is_target))
+    """
     columns = id_columns(trials)
     if trials.is_target is not None:
         columns.append(Column(("nontarget", "target"), trials.is_target.astype(np.uint8)))

@@ -65,7 +65,13 @@ def read_corpus_with_vectors(path: Path | str, vector_files: Paths = ()) -> Corp
 
 
 def with_vectors(corpus: Corpus, vectors: Mapping[str, Floats]) -> Corpus:
-    """Each recording with its id's vector for a source. A `seconds` label gives its length of speech."""
+    """The corpus with each id's vector [dimensions] in place of its audio, to train `neural` on or to score.
+
+    A `seconds` label gives the length of speech. Raises `CrossvoiceError` for a missing, zero or non-finite vector.
+
+    >>> cv.with_vectors(test, {recording.id: np.ones(8) for recording in test}).recordings[0].source.vector.shape
+    (8,)
+    """
     if missing := [each.id for each in corpus if each.id not in vectors]:
         raise CrossvoiceError(f"There is no vector for {some_of(missing)} of {corpus.name}. Embed these too.")
 
@@ -99,7 +105,14 @@ def origin_of(corpus: Corpus) -> str | None:
 
 
 def read_vectors(paths: Paths) -> dict[str, Floats]:
-    """Vectors by id from Kaldi archives (`.ark`, `.scp`) and NumPy files (`.npz`). All have one size."""
+    """Vectors [dimensions] by id, from one or more Kaldi archives (`.ark`, `.scp`) or NumPy files (`.npz`).
+
+    Raises `CrossvoiceError` if a file is damaged, sizes differ, or an id has two different vectors.
+
+    >>> np.savez("xvectors.npz", ids=["a", "b"], vectors=np.ones((2, 8)))
+    >>> cv.read_vectors("xvectors.npz")["a"].shape
+    (8,)
+    """
     vectors: dict[str, Floats] = {}
     for path in (paths := as_paths(paths)):
         try:
@@ -124,7 +137,12 @@ def read_vectors(paths: Paths) -> dict[str, Floats]:
 
 
 def write_vectors(path: Path | str, corpus: Corpus, *, overwrite: bool = False) -> None:
-    """Write a corpus of stored vectors as `.ark` or `.npz`, and its labels in a table beside them. Both are private."""
+    """Write a corpus of stored vectors as `.ark` or `.npz`, and its labels as a table at `path` + `.csv`.
+
+    Only their owner can read the files. Raises `CrossvoiceError` for another suffix.
+
+    >>> cv.write_vectors("enroll.npz", cv.embed_corpus(enroll, cv.embedder_of(model)))
+    """
     path = Path(path)
     vectors = {each.id: each.source.vector for each in corpus if isinstance(each.source, StoredVector)}
     check_vector_file(path, corpus)

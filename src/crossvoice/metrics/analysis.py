@@ -30,7 +30,10 @@ class KeyedScores:
 
 @dataclass(frozen=True)
 class Result:
-    """How one system does on some trials: all of them, or one cell's."""
+    """How one system does on all trials or on one cell's: error rates, `eer_interval`, and change from the baseline.
+
+    >>> low, high = cv.evaluate(scored).systems[0].pooled.eer_interval
+    """
 
     rates: ErrorRates
     resampled: ResampledEer | None
@@ -44,7 +47,12 @@ class Result:
 
 @dataclass(frozen=True)
 class SystemResults:
-    """One system, pooled and cell by cell."""
+    """One system's results, pooled and for each pair of an enrolment condition and a test condition.
+
+    >>> (system,) = cv.evaluate(scored, enroll=enroll, test=test).systems
+    >>> system.cells[("mic",), ("phone",)].rates.targets
+    16
+    """
 
     name: str
     trials: KeyedScores
@@ -54,7 +62,11 @@ class SystemResults:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The first system is the baseline. Each of the others has its `change` from it."""
+    """What `evaluate` found. The first system is the baseline, and the others' results have their change from it.
+
+    >>> cv.evaluate(scored, scored).systems[1].pooled.change.absolute
+    0.0
+    """
 
     systems: tuple[SystemResults, ...]
     cost: DetectionCost

@@ -14,7 +14,14 @@ from crossvoice.metrics.hull import crossing, pool
 
 @dataclass(frozen=True)
 class DetectionCost:
-    """An application: how often a trial is a target, and what each kind of error costs."""
+    """An application: the prior probability of a target trial, and the costs of a miss and of a false alarm.
+
+    As an operating point, it decides at the Bayes `threshold`. Raises `CrossvoiceError` unless the prior is between 0
+    and 1 and both costs are above 0.
+
+    >>> round(cv.DetectionCost(target_prior=0.01).threshold, 2)
+    4.6
+    """
 
     target_prior: float = 0.01
     miss: float = 1.0
@@ -42,7 +49,11 @@ DEFAULT_COST = DetectionCost()
 
 @dataclass(frozen=True)
 class ErrorRates:
-    """EER as a fraction, normalised DCF, and Cllr in bits. All are None without both kinds of trial."""
+    """EER as a fraction, normalised DCF, and Cllr in bits. All are None without both kinds of trial.
+
+    >>> cv.error_rates([1.0, 2.0], [True, True])
+    ErrorRates(eer=None, min_dcf=None, act_dcf=None, cllr=None, min_cllr=None, targets=2, nontargets=0)
+    """
 
     eer: float | None
     min_dcf: float | None
@@ -140,7 +151,14 @@ def cllr(llrs: ArrayLike, is_target: ArrayLike) -> float | None:
 
 
 def error_rates(scores: ArrayLike, is_target: ArrayLike, *, cost: DetectionCost = DEFAULT_COST) -> ErrorRates:
-    """Every figure at once. `act_dcf` and `cllr` take the scores for natural-log likelihood ratios."""
+    """EER, DCF at `cost`, and Cllr of `scores` [trials], whose key `is_target` [trials] is booleans or 0 and 1.
+
+    Actual DCF and Cllr take the scores for natural-log likelihood ratios. Raises `CrossvoiceError` if the lengths
+    differ or a score is not a number.
+
+    >>> cv.error_rates([2.0, 1.0, -1.0, -3.0], [1, 1, 0, 0]).eer
+    0.0
+    """
     scores, is_target = keyed(scores, is_target)
     targets = int(is_target.sum())
     nontargets = len(is_target) - targets

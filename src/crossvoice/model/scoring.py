@@ -10,6 +10,7 @@ import numpy as np
 
 from crossvoice.arrays import Floats, Ints
 from crossvoice.corpus.recording import Corpus
+from crossvoice.corpus.scores import ScoredTrials
 from crossvoice.corpus.text import some_of
 from crossvoice.corpus.trials import Trials
 from crossvoice.errors import CrossvoiceError
@@ -23,12 +24,6 @@ from crossvoice.runtime.progress import note
 T = TypeVar("T")
 
 _MOST_CELLS = 1 << 21  # scores held at once by one worker
-
-
-@dataclass(frozen=True)
-class ScoredTrials:
-    trials: Trials  # those asked for, less any that were skipped
-    scores: Floats  # [trials] natural-log likelihood ratios, or raw scores if those were asked for
 
 
 @within_workers()
@@ -80,10 +75,10 @@ def score_trials(
     if not raw:
         diagnostics.note_weakening()
     if not diagnostics.failures:
-        return ScoredTrials(trials, scores)
+        return ScoredTrials(trials, scores, raw, model.name)
     kept = ~np.isnan(scores)
     note(f"{np.count_nonzero(~kept):,} of {len(trials):,} trials have no score.")
-    return ScoredTrials(trials.select(kept), scores[kept])
+    return ScoredTrials(trials.select(kept), scores[kept], raw, model.name)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,10 @@ from crossvoice.verification.comparison import Case
 
 @dataclass(frozen=True)
 class Propositions:
-    """The user's own words. What they leave out, the page says was not stated."""
+    """The hypotheses and the relevant population of a case, in the user's words. The report names any left out.
+
+    >>> stated = cv.Propositions(same="The caller is Ana.", different="The caller is another adult.")
+    """
 
     same: str | None = None
     different: str | None = None
@@ -35,7 +38,10 @@ class _Check:
 def write_case_report(
     path: Path | str, case: Case, propositions: Propositions | None = None, *, overwrite: bool = False
 ) -> None:
-    """Write one self-contained HTML file."""
+    """Write a case from `examine` as one self-contained HTML page, with the user's `propositions`.
+
+    >>> cv.write_case_report("case.html", cv.examine("ana-1.opus", "ana-2.opus"))
+    """
     model, result, calibrator = case.model, case.comparison, case.model.required_calibrator
     pair = int(case.voiceprint.conditions.argmax()), int(case.questioned.probe.conditions.argmax())
     trials, own_pair = calibrator.similar_trials(*pair, min(result.known.seconds, result.questioned.seconds))

@@ -20,7 +20,10 @@ EVALUATION_FIGURES = r"det|cells|tippett-\d+"  # every name that `evaluation_fig
 def write_report(
     path: Path | str, evaluation: Evaluation, *, title: str = "Speaker verification results", overwrite: bool = False
 ) -> None:
-    """Write the page, and its figures as SVG and PDF beside it."""
+    """Write an evaluation as an HTML page headed `title`, and its figures as SVG and PDF beside it.
+
+    >>> cv.write_report("results.html", cv.evaluate(scored))
+    """
     figures = evaluation_figures(evaluation)
     write_page("evaluation", Path(path), figures, overwrite=overwrite, title=title, **evaluation_context(evaluation))
 

@@ -17,7 +17,14 @@ REPORT = "report.html"
 def run_study(
     path: Path | str, out: Path | str, *, data: Path | str | None = None, overwrite: bool = False
 ) -> StudyResults:
-    """Run the study in a TOML file, or resume it in `out`. Its paths start from `data`, or else beside it."""
+    """Run the study in the TOML file `path`, and write its report and tables in the folder `out`.
+
+    A second run resumes there. The study's paths start from `data`, or else from its own folder. Raises
+    `CrossvoiceError` for a bad setting or corpus.
+
+    >>> cv.run_study("study.toml", "results").evaluation.systems[0].name
+    'gmm-ubm'
+    """
     study, out = read_study(Path(path)), Path(out)
     folder = Path(path).parent if data is None else Path(data)
     tables = [file for name in possible_tables(study) for file in _table_files(out, name)]

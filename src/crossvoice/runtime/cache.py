@@ -31,6 +31,12 @@ _ENTRY_NAME = re.compile(rf"[0-9a-f]{{62}}|{re.escape(PARTIAL_PREFIX)}[0-9a-f]+"
 
 @dataclass(frozen=True)
 class Cache:
+    """Features, transcripts and costly steps of training, kept on disk. It has a `size`, and `clear` empties it.
+
+    >>> cv.the_cache().size() > 0
+    True
+    """
+
     folder: Path
     limit: int  # bytes
 
@@ -100,7 +106,13 @@ lent_cache: ContextVar[Cache | None] = ContextVar("lent_cache", default=None)  #
 
 
 def the_cache() -> Cache:
-    """A folder of our own under `CROSSVOICE_CACHE` or the user's cache folder, limited by `CROSSVOICE_CACHE_GB`."""
+    """The cache, under `CROSSVOICE_CACHE` or the user's cache folder, and limited to `CROSSVOICE_CACHE_GB` gigabytes.
+
+    Raises `CrossvoiceError` if that limit is not a number above 0.
+
+    >>> cv.the_cache().limit
+    50000000000
+    """
     return lent_cache.get() or _configured(os.environ.get("CROSSVOICE_CACHE"), os.environ.get("CROSSVOICE_CACHE_GB"))
 
 

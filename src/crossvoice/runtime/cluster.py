@@ -26,7 +26,13 @@ _MOST_IN_TASK = 16  # items; a task costs the scheduler about a millisecond
 
 @contextmanager
 def cluster(address: str | None) -> Iterator[None]:
-    """Within the block, work on recordings runs on the Dask scheduler at `address`, or with None on this machine."""
+    """Within the block, work on recordings runs on the Dask scheduler at `address`, or with None on this machine.
+
+    Raises `CrossvoiceError` if no scheduler answers, or it has no workers with this version of crossvoice.
+
+    >>> with cv.cluster(None):  # or the address that `dask scheduler` prints
+    ...     scored = cv.score_trials(model, enroll, test, trials)
+    """
     if address is None:
         yield
         return

@@ -37,6 +37,12 @@ class LeftOutResults:
 
 @dataclass(frozen=True)
 class StudyResults:
+    """What `run_study` found, from which its report and tables are made.
+
+    >>> cv.run_study("study.toml", "results").sweeps
+    ()
+    """
+
     study: Study
     splits: Splits
     evaluation: Evaluation

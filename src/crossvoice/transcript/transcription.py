@@ -23,6 +23,12 @@ Unit = Literal["words", "syllables", "phones"]
 
 @dataclass(frozen=True)
 class Transcription:
+    """One recording with what is said in it. `timed` gives its words, syllables or phones.
+
+    >>> cv.transcribe_corpus(cv.Corpus("one", test.recordings[:1]))[0].timed("phones")[0]
+    TimedWord(text=..., start=..., end=...)
+    """
+
     recording: Recording
     transcript: Transcript
     reference: str | None  # what was truly said, if that is known and is not where the words came from
@@ -41,6 +47,12 @@ class Transcription:
 
 @dataclass(frozen=True)
 class WordErrors:
+    """The word error rate in one condition, as `word_error_rates` gives it.
+
+    >>> cv.WordErrors("mic", recordings=1, words=20, errors=1, wer=0.05).wer
+    0.05
+    """
+
     condition: str | None
     recordings: int
     words: int  # in the references
@@ -56,7 +68,15 @@ def transcribe_corpus(
     phones: bool = True,
     skip_unusable: bool = False,
 ) -> list[Transcription]:
-    """Transcribe each recording. With `recognise`, a corpus's own `text` is only a reference to measure against."""
+    """Find the timed English words of each recording, and with `phones` its phones and syllables too.
+
+    A recording's `text` label is aligned with its audio. Without one, or with `recognise`, the words come from
+    `recogniser`, and the text is only a reference to measure against. Unusable recordings raise one `CrossvoiceError`
+    that names them, unless `skip_unusable` leaves them out.
+
+    >>> len(cv.transcribe_corpus(cv.Corpus("one", test.recordings[:1])))
+    1
+    """
     transcriber = Transcriber.of(recogniser, phones=phones)
 
     def transcript(recording: Recording) -> Transcript:
@@ -74,7 +94,11 @@ def transcribe_corpus(
 
 
 def word_error_rates(transcriptions: Sequence[Transcription], by: Sequence[str] = ("condition",)) -> list[WordErrors]:
-    """For each condition that these labels form, over the recordings that have a reference."""
+    """The word error rate in each condition that the labels `by` form, over the recordings that have a reference.
+
+    >>> cv.word_error_rates(cv.transcribe_corpus(cv.Corpus("one", test.recordings[:1])))  # aligned, so no reference
+    []
+    """
     groups = by_key((each for each in transcriptions if each.reference), lambda each: each.recording.condition(by))
     rates = []
     for condition in sorted(groups, key=str):

@@ -15,7 +15,13 @@ VERSION = 4  # Raise it whenever a channel's output changes, or caches will serv
 
 @dataclass(frozen=True)
 class Simulated:
-    """The same source, channel and seed always give the same audio."""
+    """A `Source` played through a simulated channel. The same source, channel and seed always give the same audio.
+
+    Raises `CrossvoiceError`, with the names of the channels, for an unknown one.
+
+    >>> cv.Simulated(cv.AudioFile("ana-1.opus"), "landline", seed=0).read().rate
+    8000
+    """
 
     source: Source
     channel: str
