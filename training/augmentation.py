@@ -23,6 +23,7 @@ from training.settings import Settings
 from training.speech import RATE, SpeechStore
 
 _NOISE_SECONDS = 4
+_RIPPLE = 0.35  # its mean depth in nats of power, which is 1.5 dB
 
 
 def in_a_style(audio: Audio, rng: Generator) -> Audio:
@@ -82,12 +83,16 @@ def rate_of(scene: int) -> int:
     return TELEPHONE_RATE if scene % 10 < 3 else RATE
 
 
-def masked(crop: Floats, rng: Generator) -> Floats:
-    """SpecAugment of a filter bank [frames, bands]: a few bands, and a few frames, are set to their mean."""
+def rippled_and_masked(crop: Floats, rng: Generator) -> Floats:
+    """A filter bank [frames, bands] with the fine ripple of another microphone and place, and with SpecAugment."""
+    bands = crop.shape[1]
+    knots = rng.normal(0, rng.exponential(_RIPPLE), rng.integers(8, bands // 2))
+    crop = crop + np.interp(np.arange(bands), np.linspace(0, bands - 1, len(knots)), knots).astype(np.float32)
     if rng.random() < 0.5:
-        crop = crop.copy()
-        crop[:, rng.integers(crop.shape[1]) :][:, : rng.integers(9)] = 0
-        crop[rng.integers(len(crop)) :][: rng.integers(12)] = 0
+        means, first = crop.mean(axis=0), rng.integers(bands)
+        hidden = slice(first, first + rng.integers(9))
+        crop[:, hidden] = means[hidden]
+        crop[rng.integers(len(crop)) :][: rng.integers(12)] = means
     return crop
 
 

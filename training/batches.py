@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader, Dataset
 from crossvoice.arrays import Floats
 from crossvoice.audio.signal import Audio
 from crossvoice.runtime.grouping import grouped, numbered
-from training.augmentation import Scenes, in_a_style, masked, rate_of
+from training.augmentation import Scenes, in_a_style, rate_of, rippled_and_masked
 from training.settings import Settings
 from training.speech import RATE, SpeechStore, features
 
@@ -56,7 +56,7 @@ class Batches(Dataset[Batch]):
             uses[origin] -= 1
             crops, voices = kept[origin] if uses[origin] else kept.pop(origin)
             rng = np.random.default_rng([settings.seed, step, 1])
-            yield Batch(torch.from_numpy(np.stack([masked(crop, rng) for crop in crops.numpy()])), voices)
+            yield Batch(torch.from_numpy(np.stack([rippled_and_masked(crop, rng) for crop in crops.numpy()])), voices)
 
     def __getitem__(self, step: int) -> Batch:
         """The crops that are drawn for a step, before they are masked."""

@@ -1,8 +1,9 @@
 """Make the built-in model: put a trained encoder under pair PLDA, and calibrate it on speakers it never heard.
 
-python -m training.built_in RUN HELD_OUT [OUT]
+python -m training.built_in RUN HELD_OUT COHORT [OUT]
 
-RUN is the folder of a finished run, and HELD_OUT the corpus that it left out. OUT defaults to the package's model.
+RUN is the folder of a finished run, and HELD_OUT the corpus that it left out. COHORT holds more speakers with several
+recordings, for PLDA alone, so the encoder may have heard them. OUT defaults to the package's model.
 """
 
 import logging
@@ -24,16 +25,16 @@ from training.trainer import trained_network
 _WINDOW_SECONDS = 2.0
 
 
-def built_in_model(run: Path, held_out: Corpus) -> Model:
+def built_in_model(run: Path, held_out: Corpus, cohort: Corpus | None = None) -> Model:
     encoder = carried_encoder(trained_network(run / "checkpoint.pt"), _WINDOW_SECONDS)
     recipe = make_recipe("neural", {"window_seconds": _WINDOW_SECONDS}, encoder=BUILT_IN_ENCODER)
-    return train_model(held_out, msgspec.structs.replace(recipe, built_in_encoder=encoder), simulate=True)
+    return train_model(held_out, msgspec.structs.replace(recipe, built_in_encoder=encoder), cohort=cohort, simulate=True)
 
 
 if __name__ == "__main__":
     logging.basicConfig(format="note: %(message)s")
     corpus = replace(read_corpus(sys.argv[2]), name="speakers held out of the encoder's training")
-    model = built_in_model(Path(sys.argv[1]), corpus)
-    out = Path(sys.argv[3]) if len(sys.argv) > 3 else BUILT_IN
+    model = built_in_model(Path(sys.argv[1]), corpus, read_corpus(sys.argv[3]))
+    out = Path(sys.argv[4]) if len(sys.argv) > 4 else BUILT_IN
     save_model(model, out, overwrite=out == BUILT_IN)
     print("\n".join(model_lines(model_record(model))))

@@ -47,6 +47,7 @@ def carried_encoder(network: Network, window_seconds: float) -> CarriedEncoder:
         blocks=tuple(_residual(block) for block in network.blocks if isinstance(block, Residual)),
         gather=_folded(network.gather),
         attention=_bottleneck(network.attention),
+        timbre=_folded(network.timbre),
         embedding=_folded(network.embedding),
     )
     digest = hashlib.sha256(pack(arrays)).hexdigest()

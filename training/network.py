@@ -7,7 +7,7 @@ then weigh all bands together at a fraction of the cost. Feature maps are [crops
 import torch
 from torch import Tensor, nn
 
-from crossvoice.frontend.network import HEIGHT_RANGE, LEAST_VARIANCE
+from crossvoice.frontend.network import HEIGHT_RANGE, LEAST_VARIANCE, SPECTRUM_FLOOR, TELEPHONE_BANDS
 from training.settings import Settings
 from training.speech import BANDS
 
@@ -59,7 +59,7 @@ class Network(nn.Module):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         planes, width = settings.planes, settings.width
-        layers: list[Convolution | Residual] = [Convolution(2, planes[0], (5, 5), (2, 2), (2, 2))]
+        layers: list[Convolution | Residual] = [Convolution(3, planes[0], (5, 5), (2, 2), (2, 2))]
         for stage, (channels, blocks) in enumerate(zip(planes, settings.plane_blocks, strict=True)):
             if stage:  # The last stage also halves the frames, to 25 a second.
                 stride = 2, 2 if stage == len(planes) - 1 else 1
@@ -70,19 +70,24 @@ class Network(nn.Module):
         self.blocks = nn.ModuleList(Residual(width, over_bands=False, dilation=each) for each in dilations)
         self.gather = Convolution(width * settings.blocks, settings.pooled, (1, 1))
         self.attention = Bottleneck(settings.pooled)
-        self.embedding = Convolution(2 * settings.pooled, settings.dimensions, (1, 1))
+        self.timbre = Convolution(BANDS, width, (1, 1))
+        self.embedding = Convolution(2 * settings.pooled + width, settings.dimensions, (1, 1))
         self.embedding.normalisation.requires_grad_(False)  # so embeddings stay centred, and equally spread
 
     def forward(self, features: Tensor) -> Tensor:
         heights = torch.linspace(-HEIGHT_RANGE, HEIGHT_RANGE, BANDS, device=features.device).expand_as(features)
-        maps = self.planes(torch.stack([features, heights], dim=3).transpose(1, 2).contiguous().permute(0, 3, 1, 2))
+        means = features.mean(dim=1, keepdim=True)
+        spectrum = (means - means[:, :, TELEPHONE_BANDS].mean(dim=2, keepdim=True)).clamp(min=SPECTRUM_FLOOR)
+        inputs = torch.stack([features - means, heights, spectrum.expand_as(features)], dim=3)
+        maps = self.planes(inputs.transpose(1, 2).contiguous().permute(0, 3, 1, 2))
         depths = []
         for block in self.blocks:
             depths.append(maps := block(maps))
         maps = self.gather(torch.cat(depths, dim=1))
         logits = self.attention.wide(self.attention.narrow(maps).tanh())
         with torch.autocast(features.device.type, enabled=False):  # statistics differ too little for 16 bits
-            return self.embedding.linear(_statistics(maps, logits)[:, :, None, None]).flatten(1)
+            pooled = _statistics(maps, logits)[:, :, None, None], self.timbre(spectrum.transpose(1, 2)[..., None])
+            return self.embedding.linear(torch.cat(pooled, dim=1)).flatten(1)
 
 
 def _statistics(maps: Tensor, logits: Tensor) -> Tensor:

@@ -23,7 +23,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rooms: int = 1000
     echo: bool = True  # use each batch twice, which halves the work of augmenting
     batch_frames: int = 19_200
-    short_crop_frames: int = 150
+    short_crop_frames: int = 200
     long_crop_frames: int = 300
     long_crop_share: float = 0.15  # of the steps, at the end
 
@@ -33,7 +33,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     naming_weight: float = 0.5
     scene_weight: float = 2  # of the penalty on what strangers in one scene have in common
     learning_rate: float = 0.003
-    centre_rate: float = 0.5  # how far one crop pulls the centre of its voice
+    centre_rate: float = 0.25  # how far one crop pulls the centre of its voice
     weight_decay: float = 0.1
     bfloat16: bool = True  # several times as fast where the processor has it, and far slower where it has not
 

@@ -14,7 +14,6 @@ from crossvoice.audio.signal import Audio
 from crossvoice.corpus.recording import Corpus, Recording
 from crossvoice.errors import AudioError, CrossvoiceError
 from crossvoice.frontend.encoder import Encoder, Family
-from crossvoice.frontend.normalisation import subtract_mean
 from crossvoice.runtime.failures import attempt, report_unusable
 from crossvoice.runtime.packing import pack
 from crossvoice.runtime.parallel import parallel_map
@@ -22,7 +21,7 @@ from crossvoice.vad.speech import detect_speech
 
 RATE = 16_000
 BANDS = 80
-FAMILY: Family = "3d-speaker"  # whose filter bank the network hears
+FAMILY: Family = "crossvoice"
 
 _FULL_SCALE = 2**14  # Speech is levelled, so its peaks may pass 1.
 _FRONT_END = Encoder("", "", FAMILY, RATE, BANDS, window_seconds=0)
@@ -30,7 +29,7 @@ _FRONT_END = Encoder("", "", FAMILY, RATE, BANDS, window_seconds=0)
 
 def features(audio: Audio) -> Floats:
     """[frames, BANDS] what crossvoice gives an encoder of this family."""
-    return subtract_mean(_FRONT_END.filter_bank(audio))
+    return _FRONT_END.filter_bank(audio)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -16,14 +16,14 @@ from crossvoice.runtime.hub import locate, read_file
 from crossvoice.runtime.networks import once, open_network, runtime_version
 from crossvoice.runtime.records import Record
 
-Family = Literal["3d-speaker", "wespeaker"]
+Family = Literal["3d-speaker", "wespeaker", "crossvoice"]
 SampleRate = Literal[8000, 16000]
 
 BUILT_IN_ENCODER = "built-in"  # the one that the built-in model carries
 DEFAULT_ENCODER = "csukuangfj/speaker-embedding-models/3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx"
 
 _FAMILY_OF_INPUT: dict[str, Family] = {"feature": "3d-speaker", "feats": "wespeaker", "input_features": "wespeaker"}
-_WIDE_BANDS = 80  # both families use these at 16 kHz. WeSpeaker's 8 kHz recipes have 40 or 64, and do not export a rate
+_WIDE_BANDS = 80  # all families use these at 16 kHz. WeSpeaker's 8 kHz recipes have 40 or 64, and do not export a rate
 
 
 class Encoder(Record, frozen=True, tag="encoder", tag_field="kind"):
@@ -50,7 +50,9 @@ class Encoder(Record, frozen=True, tag="encoder", tag_field="kind"):
 
     def extract(self, audio: Audio) -> Floats:
         """Embeddings [windows, dimensions] of equal windows. Nothing is padded."""
-        frames = subtract_mean(self.filter_bank(audio))
+        frames = self.filter_bank(audio)
+        if self.family != "crossvoice":  # ours also listen to the long-term spectrum
+            frames = subtract_mean(frames)
         windows = np.array_split(frames, max(1, round(len(frames) / (100 * self.window_seconds))))
         return np.array([self._embedding(window) for window in windows])
 
@@ -82,7 +84,7 @@ def open_encoder(
     metadata = session.get_modelmeta().custom_metadata_map
     inputs = session.get_inputs()
     stated = metadata.get("framework") or _FAMILY_OF_INPUT.get(inputs[0].name)
-    family = family or (stated if stated in _FAMILY_OF_INPUT.values() else None)
+    family = family or (stated if stated in get_args(Family) else None)
     if family is None or len(inputs) != 1 or len(inputs[0].shape) != 3:
         raise CrossvoiceError(
             f"{location} does not look like a WeSpeaker or 3D-Speaker encoder with one input [batch, frames, "

@@ -1,6 +1,7 @@
 """The network of our own encoder, run with NumPy so that it needs no runtime and travels inside a model.
 
 It is a thin 2-D ResNet over the filter bank, gated 1-D blocks over time, and attentive statistics pooling.
+It is given the long-term spectrum apart from the frames, which have that mean removed.
 Batch normalisation is folded into the convolutions. Feature maps are [bands, frames, channels].
 """
 
@@ -14,6 +15,8 @@ from crossvoice.runtime.records import Record
 
 HEIGHT_RANGE = 2  # A second input channel runs from minus this in the lowest band to plus this in the highest.
 LEAST_VARIANCE = 1e-4
+TELEPHONE_BANDS = slice(10, 55)  # The long-term spectrum is measured from its level here, which every channel keeps.
+SPECTRUM_FLOOR = -8.0  # In nats of power. Judgement: a band so far down holds only what a codec or a filter left.
 
 
 class Convolution(Record, frozen=True, tag="convolution", tag_field="kind"):
@@ -79,18 +82,22 @@ class Network(Record, frozen=True):
     blocks: tuple[Residual, ...]
     gather: Convolution  # over the outputs of all blocks
     attention: Bottleneck
-    embedding: Convolution  # over each channel's mean and standard deviation
+    timbre: Convolution  # over the long-term spectrum
+    embedding: Convolution  # over each channel's mean and standard deviation, and the timbre
 
     def __call__(self, features: Floats) -> Floats:
-        """The embedding [dimensions] of a filter bank [frames, bands] whose mean is removed."""
+        """The embedding [dimensions] of a filter bank [frames, bands]."""
         heights = np.linspace(-HEIGHT_RANGE, HEIGHT_RANGE, features.shape[1], dtype=np.float32)
-        maps = np.stack(np.broadcast_arrays(features.T, heights[:, None]), axis=2)
+        means = features.mean(axis=0)
+        spectrum = (means - means[TELEPHONE_BANDS].mean()).clip(min=SPECTRUM_FLOOR)
+        maps = np.stack(np.broadcast_arrays((features - means).T, heights[:, None], spectrum[:, None]), axis=2)
         for layer in self.planes:
             maps = layer(maps)
         depths = []
         for block in self.blocks:
             depths.append(maps := block(maps))
-        embedding: Floats = self.embedding.linear(self._statistics(self.gather(np.concatenate(depths, axis=2))))[0, 0]
+        pooled = self._statistics(self.gather(np.concatenate(depths, axis=2))), self.timbre(spectrum[None, None])
+        embedding: Floats = self.embedding.linear(np.concatenate(pooled, axis=2))[0, 0]
         return embedding
 
     def _statistics(self, maps: Floats) -> Floats:
