@@ -14,7 +14,7 @@ from crossvoice.corpus.read import write_corpus_table
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.simulated import write_simulated
 from crossvoice.corpus.trials import write_trials
-from crossvoice.demo.story import tell
+from crossvoice.demo.story import run_demo
 from crossvoice.study.corpora import some_speakers
 from crossvoice.study.settings import TrialSettings
 from crossvoice.study.trials import make_trials
@@ -71,7 +71,7 @@ def everyday(setting):
         2,
     )
     both("cache show", ["cache", "show"], lambda _: crossvoice.the_cache().size(), 2)
-    both("demo", ["demo", "--out", "{}"], lambda name: list(tell(name)))
+    both("demo", ["demo", "--out", "{}"], lambda name: list(run_demo(name)))
 
 
 def _on_one_file(size, model, gallery, option):

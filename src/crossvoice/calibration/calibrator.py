@@ -1,4 +1,4 @@
-"""A calibration together with the evidence for it: cross-validated trials, thresholds and intervals."""
+"""The calibrator: a calibration with its cross-validated trials, which give thresholds and intervals."""
 
 import math
 from dataclasses import dataclass
@@ -12,26 +12,28 @@ from crossvoice.metrics.error_rates import ErrorRates, error_rates, has_both_kin
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Record
 
-SHORT_SECONDS = 7.0  # trials whose shorter side is under this are compared among themselves
+SHORT_SECONDS = 7.0  # Judgement: trials whose shorter side is under this get thresholds of their own
 
-_GROUPS = 8
-_FEWEST_LIKE_NONTARGETS = 300
-_FEWEST_LIKE_TARGETS = 10
-_POPULATION_ALLOWANCE = 2.5
-_FALSE_ACCEPTS_TO_SEE = 5  # a rate that would show fewer than this is extrapolated
+_GROUPS = 8  # Judgement: groups of speakers, for cross-validation and the jackknife
+_FEWEST_SIMILAR_NONTARGETS = 300  # Judgement: a threshold is set on no fewer trials of a case's own kind
+_FEWEST_SIMILAR_TARGETS = 10  # Judgement: likewise
+_POPULATION_ALLOWANCE = 2.5  # Judgement: no one population may have over this many times the false-accept rate
+_FALSE_ACCEPTS_TO_SEE = 5  # Judgement: a rate that would give fewer false accepts than this is extrapolated
 
 
 class Calibrator(Record, frozen=True):
+    """A calibration, the bounds on its LLRs, and the cross-validated trials that show how well it does."""
+
     calibration: Calibration
     bounds: Bounds
     replicates: tuple[Calibration, ...]  # each fitted without one group of speakers
-    speakers: int
+    speakers: int  # how many took part in the trials
     target_speakers: int  # those of them who have target trials
     across_sessions: bool  # whether the two sides of every target trial are known to be from different sessions
     llrs: Floats  # [trials] unbounded, each from the replicate that never saw its enrolled speaker
     is_target: Bools
     populations: Ints  # [trials]
-    conditions: Ints  # [trials, 2] the likeliest of each side
+    conditions: Ints  # [trials, 2] the most probable condition of the enrolment and of the test
     seconds: Floats  # [trials] of the shorter side
 
     def rates(self, trials: Bools | None = None) -> ErrorRates:
@@ -40,33 +42,36 @@ class Calibrator(Record, frozen=True):
         return error_rates(self.bounds.apply(self.llrs[chosen].astype(float)), self.is_target[chosen])
 
     def in_pair(self, enrolment: int, test: int) -> Bools:
+        """[trials] which were enrolled and tested in the conditions with these numbers."""
         return np.asarray((self.conditions[:, 0] == enrolment) & (self.conditions[:, 1] == test))
 
     def similar_trials(self, enrolment: int, test: int, seconds: float) -> tuple[Bools, bool]:
-        """The trials most like a case, and whether there were enough in its own pair of conditions."""
+        """The trials most like a case, and whether they are all in its own pair of conditions.
+
+        They match its conditions and its length (short or long), as far as that leaves enough trials.
+        """
         pair, length = (self.in_pair(enrolment, test), (self.seconds < SHORT_SECONDS) == (seconds < SHORT_SECONDS))
         for chosen, own_pair in ((pair & length, True), (pair, True), (length, False)):
             targets = np.count_nonzero(chosen & self.is_target)
-            if targets >= _FEWEST_LIKE_TARGETS and chosen.sum() - targets >= _FEWEST_LIKE_NONTARGETS:
+            if targets >= _FEWEST_SIMILAR_TARGETS and chosen.sum() - targets >= _FEWEST_SIMILAR_NONTARGETS:
                 return chosen, own_pair
         return np.ones_like(pair), False
 
     def threshold(self, false_accept_rate: float, trials: Bools) -> float:
-        """The bounded LLR that so many of these non-targets exceed, and at most a few times as many in any one
-        population. It is never below 0.
+        """The bounded LLR that gives this false-accept rate on the non-targets among `trials`.
+
+        It is raised until no one population has much more than that rate, and is never below 0.
         """
         nontargets = trials & ~self.is_target
-        levels = [
-            _exceeded_by(_POPULATION_ALLOWANCE * false_accept_rate, self.llrs[nontargets & (self.populations == each)])
-            for each in np.unique(self.populations[nontargets])
-        ]
+        populations = (nontargets & (self.populations == number) for number in np.unique(self.populations[nontargets]))
+        levels = [_exceeded_by(_POPULATION_ALLOWANCE * false_accept_rate, self.llrs[rows]) for rows in populations]
         return float(
             self.bounds.apply(np.array(max(0.0, _exceeded_by(false_accept_rate, self.llrs[nontargets]), *levels)))
         )
 
     def standard_error(self, scores: list[Floats], enrolments: SideInformation, tests: SideInformation) -> Floats:
-        """The jackknife error of unbounded LLRs that comes from having only so many calibration speakers."""
-        estimates = [each.llrs(scores, enrolments, tests) for each in self.replicates]
+        """[enrolments, tests] the standard error of unbounded LLRs, by a jackknife over calibration speakers."""
+        estimates = [replicate.llrs(scores, enrolments, tests) for replicate in self.replicates]
         return np.asarray(np.std(estimates, axis=0) * math.sqrt(len(estimates) - 1))
 
 
@@ -81,7 +86,7 @@ class CalibratedScores:
     weights: Floats  # the share of its LLR that each trial keeps, which is less for unfamiliar audio
 
     def unbounded(self) -> Floats:
-        """The LLRs as the calibrator gives them."""
+        """The LLRs of the calibration's formula, before bounds and weights."""
         return self.calibrator.calibration.llrs(self.raw, self.enrolments, self.tests)
 
     def llrs(self) -> Floats:
@@ -101,10 +106,10 @@ class CalibratedScores:
 
 
 def _exceeded_by(rate: float, llrs: Floats) -> float:
-    """The level that a share `rate` of non-targets exceed.
+    """The LLR that a share `rate` of these non-target LLRs exceed.
 
-    Past what they can show, it rises by log 10 for each tenfold fall in the rate, as a bound on the tail of a
-    true likelihood ratio does.
+    Where they are too few to show that rate, it rises by log 10 for each tenfold fall in the rate. That follows
+    Markov's bound for a true likelihood ratio: P(LR > x) <= 1 / x among non-targets.
     """
     shown = min(0.5, max(rate, _FALSE_ACCEPTS_TO_SEE / len(llrs)))
     return float(np.quantile(llrs, 1 - shown)) + max(0.0, math.log(shown / rate))

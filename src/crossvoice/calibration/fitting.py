@@ -11,19 +11,19 @@ from crossvoice.calibration.transform import Calibration, SideInformation
 from crossvoice.corpus.key import as_key
 
 # Trials of one speaker are far from independent, so the data's weight against the priors is counted in speakers.
-_WEIGHT_PER_SPEAKER = 20.0
-# Prior deviations of a table's terms: the whole, each row and column, the diagonal, and each single cell.
+_WEIGHT_PER_SPEAKER = 20.0  # Judgement: the independent trials that one speaker is worth
+# Judgement: the prior standard deviations of a table's common value, rows and columns, diagonal, and single cells.
 _LOG_SLOPE_PRIOR = (1.5, 0.25, 0.25, 0.1)
 _OFFSET_PRIOR = (10.0, 1.0, 1.0, 0.4)
-_DURATION_PRIOR = (1.5, 1.5, 5.0, 5.0)  # gains, then shifts
-_TRIALS_TO_TRUST_A_CELL = 30.0
+_DURATION_PRIOR = (1.5, 1.5, 5.0, 5.0)  # Judgement: the same for the two gains and the two shifts
+_TRIALS_TO_TRUST_A_CELL = 30.0  # Judgement: the trials that the pooled non-target moments count for in every cell
 
 Fusion = Literal["conditioned", "plain"]  # weights for each pair of conditions, or the same for all
 
 
 @dataclass(frozen=True)
 class LabelledTrials:
-    """Trials whose answer is known, one row each."""
+    """Scored trials with their key and side information, one row each."""
 
     scores: Floats  # [systems, trials]
     enrolments: SideInformation
@@ -37,7 +37,7 @@ class LabelledTrials:
 
     @classmethod
     def joined(cls, parts: Sequence["LabelledTrials"]) -> "LabelledTrials":
-        """One list from several, each of which has its own speakers and numbers them for itself."""
+        """Concatenate lists that share no speaker, renumbering their speakers and takes so that none clash."""
         spacing = 1 + max(int(part.takes.max(initial=0)) for part in parts)
         return cls(
             np.hstack([part.scores for part in parts]),
@@ -64,9 +64,9 @@ class LabelledTrials:
         return outer.reshape(len(outer), -1).astype(np.float64)
 
     def llrs(self, calibration: Calibration) -> Floats:
-        """[trials] unbounded."""
-        pairs, short = self.pairs(), calibration.duration_terms(self.enrolments.seconds, self.tests.seconds)
-        return calibration.combine(list(self.scores), lambda table: pairs @ table.ravel(), *short)
+        """[trials] the unbounded LLRs that this calibration gives."""
+        pairs, duration_terms = self.pairs(), calibration.duration_terms(self.enrolments.seconds, self.tests.seconds)
+        return calibration.combine(list(self.scores), lambda table: pairs @ table.ravel(), *duration_terms)
 
 
 def fit_calibration(trials: LabelledTrials, fusion: Fusion = "conditioned") -> Calibration:
@@ -75,7 +75,7 @@ def fit_calibration(trials: LabelledTrials, fusion: Fusion = "conditioned") -> C
 
     if fusion == "plain":
         enrolments, tests = (
-            SideInformation(np.ones((len(s.seconds), 1)), s.seconds) for s in (trials.enrolments, trials.tests)
+            SideInformation(np.ones((len(side.seconds), 1)), side.seconds) for side in (trials.enrolments, trials.tests)
         )
         pooled = fit_calibration(replace(trials, enrolments=enrolments, tests=tests))
         cells = np.ones((trials.tests.conditions.shape[1],) * 2)
@@ -89,13 +89,17 @@ def fit_calibration(trials: LabelledTrials, fusion: Fusion = "conditioned") -> C
 def _problem(
     trials: LabelledTrials,
 ) -> tuple[Floats, Callable[[Floats], Calibration], Callable[[Floats], tuple[float, Floats]]]:
-    """Starting parameters, their meaning, and their cost with its gradient. Parameters are in prior deviations."""
+    """The starting parameters, a function from parameters to a calibration, and the cost with its gradient.
+
+    Parameters are in units of their prior standard deviations.
+    """
     from scipy.special import expit
 
     systems, conditions = len(trials.scores), trials.tests.conditions.shape[1]
     pairs, targets = trials.pairs(), trials.is_target
     centres, spreads = _nontarget_moments(trials.scores[:, ~targets], pairs[~targets])
     slope_terms, offset_terms = _terms(conditions, _LOG_SLOPE_PRIOR), _terms(conditions, _OFFSET_PRIOR)
+    # Judgement: the longest 2 % of recordings are too few to learn the effect of duration from.
     longest = np.array([np.quantile(side.seconds, 0.98) for side in (trials.enrolments, trials.tests)])
     signs, weights = np.where(targets, 1.0, -1.0), _trial_weights(trials)
 
@@ -107,21 +111,22 @@ def _problem(
         return Calibration(slopes.reshape(-1, *shape), offsets.reshape(shape), durations[:2], durations[2:], longest)
 
     start = np.zeros((systems + 1) * len(slope_terms) + 4)
-    short = np.stack(calibration_of(start).duration_terms(trials.enrolments.seconds, trials.tests.seconds))
+    duration_terms = np.stack(calibration_of(start).duration_terms(trials.enrolments.seconds, trials.tests.seconds))
 
     def objective(parameters: Floats) -> tuple[float, Floats]:
         calibration = calibration_of(parameters)
-        llrs = calibration.combine(list(trials.scores), lambda table: pairs @ table.ravel(), *short)
-        right = expit(signs * llrs)
-        cost = weights @ (np.maximum(-signs * llrs, 0) - np.log(np.maximum(right, 1 - right)))
-        by_llr = weights * signs * (right - 1)
-        by_table = by_llr * np.exp(calibration.gains @ short)
+        llrs = calibration.combine(list(trials.scores), lambda table: pairs @ table.ravel(), *duration_terms)
+        p_correct = expit(signs * llrs)
+        cost = weights @ (np.maximum(-signs * llrs, 0) - np.log(np.maximum(p_correct, 1 - p_correct)))
+        by_llr = weights * signs * (p_correct - 1)
+        by_table = by_llr * np.exp(calibration.gains @ duration_terms)
         by_offset = by_table @ pairs
         by_slope = (by_table * trials.scores) @ pairs - by_offset * centres
         gradient = [
             offset_terms @ by_offset,
             ((by_slope * calibration.slopes.reshape(systems, -1)) @ slope_terms.T).ravel(),
-            np.append(short @ (by_llr * (llrs - calibration.shifts @ short)), short @ by_llr) * _DURATION_PRIOR,
+            np.append(duration_terms @ (by_llr * (llrs - calibration.shifts @ duration_terms)), duration_terms @ by_llr)
+            * _DURATION_PRIOR,
         ]
         return float(cost + parameters @ parameters / 2), np.concatenate(gradient) + parameters
 
@@ -137,7 +142,7 @@ def _terms(conditions: int, deviations: tuple[float, float, float, float]) -> Fl
 
 
 def _nontarget_moments(scores: Floats, pairs: Floats) -> tuple[Floats, Floats]:
-    """Each system's mean and deviation in each pair of conditions. Non-targets are plentiful, unlike targets."""
+    """The mean and standard deviation [systems, conditions^2] of non-target scores, which are plentiful."""
     mean, variance = scores.mean(axis=1, keepdims=True), scores.var(axis=1, keepdims=True) + 1e-12
     counts = pairs.sum(axis=0) + _TRIALS_TO_TRUST_A_CELL
     shifts = (scores - mean) @ pairs / counts

@@ -12,22 +12,23 @@ from crossvoice.calibration.trial_rule import TrialRule
 from crossvoice.frontend.training_set import MOST_TAKES, Example, TrainingSet
 from crossvoice.runtime.grouping import grouped, numbered
 
-FEWEST_SPEAKERS = 4  # to hold any out
+FEWEST_SPEAKERS = 4  # Judgement: with fewer speakers who can make target trials, none are held out
 
-_MOST_SPEAKERS = 128
+_MOST_SPEAKERS = 128  # Judgement: bounds the time that calibration takes
 
 Voice = list[Example]  # some recordings of one speaker
 
 
 @dataclass(frozen=True)
 class Fold:
-    """The recordings of speakers who are held out together, and meet one another in trials."""
+    """The recordings of speakers who are held out of training together, and are scored against one another."""
 
     examples: Sequence[Example]
     across_sessions: bool  # if not, too few speakers have several sessions, and a take counts as one
 
     @property
     def speakers(self) -> set[str]:
+        """The names of the held-out speakers."""
         return {example.speaker for example in self.examples}
 
     def numbered(self, *labels: str) -> Ints:
@@ -36,10 +37,11 @@ class Fold:
 
     @property
     def sessions(self) -> Ints:
+        """[examples] a number for each one's session, or for its take if `across_sessions` is false."""
         return self.numbered("speaker", "session" if self.across_sessions else "take")
 
     def key(self) -> tuple[Bools, Bools]:
-        """Which pairs [examples, examples] are trials, in one direction only, and which of those are targets."""
+        """Which pairs [examples, examples] are trials, in one direction only, and which [trials] are targets."""
         sessions, everyone = self.sessions, np.arange(len(self.examples))
         rule = TrialRule(self.numbered("speaker"), [sessions], [self.numbered("stratum")])
         is_trial, is_target = rule.key(everyone, everyone)
@@ -48,7 +50,7 @@ class Fold:
 
 
 def deal_folds(voices: Sequence[Voice], count: int, across_sessions: bool, most: int | None = None) -> list[Fold]:
-    """Deal the speakers in turn into `count` folds, of at `most` so many recordings."""
+    """Assign the speakers to `count` folds in turn. A fold keeps its first `most` recordings."""
     return [
         Fold([example for voice in voices[first::count] for example in voice][:most], across_sessions)
         for first in range(count)
@@ -69,7 +71,7 @@ def repeated_speakers(data: TrainingSet, rng: np.random.Generator) -> tuple[list
 
 
 def other_populations(data: TrainingSet, voices: Sequence[Voice], rng: np.random.Generator) -> list[Voice]:
-    """As many speakers again as `voices`, evenly from the populations that have none among them."""
+    """Up to as many speakers again, for non-target trials, evenly from the populations that `voices` lacks."""
     covered = {voice[0].population for voice in voices}
     rest = grouped((example for example in data.examples if example.population not in covered), attrgetter("speaker"))
     populations = grouped((rest[i] for i in rng.permutation(len(rest))), lambda voice: voice[0].population)
@@ -77,7 +79,7 @@ def other_populations(data: TrainingSet, voices: Sequence[Voice], rng: np.random
 
 
 def _some_takes(voice: Voice) -> Voice:
-    """Takes are drawn from the sessions in turn."""
+    """A few of a speaker's takes, spread over their sessions."""
     sessions = (grouped(session, attrgetter("take")) for session in grouped(voice, attrgetter("session")))
     takes = [take for turn in zip_longest(*sessions) for take in turn if take]
     return [example for take in takes[:MOST_TAKES] for example in take]

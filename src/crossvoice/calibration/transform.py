@@ -17,13 +17,14 @@ from crossvoice.runtime.records import Record
 
 @dataclass(frozen=True)
 class SideInformation:
-    """What calibration knows of voiceprints, or of probes."""
+    """What calibration uses besides the score: the conditions and durations of voiceprints, or of probes."""
 
-    conditions: Floats  # [sides, conditions] probabilities
-    seconds: Floats  # [sides] of speech
+    conditions: Floats  # [rows, conditions] probabilities
+    seconds: Floats  # [rows] of speech
 
     @classmethod
     def joined(cls, parts: Sequence["SideInformation"]) -> "SideInformation":
+        """The rows of all the parts, in order."""
         return cls(np.vstack([part.conditions for part in parts]), np.hstack([part.seconds for part in parts]))
 
     def __getitem__(self, rows: Ints) -> "SideInformation":
@@ -31,6 +32,8 @@ class SideInformation:
 
 
 class Calibration(Record, frozen=True):
+    """The parameters of the formula from raw scores, conditions and durations to an LLR."""
+
     slopes: Floats  # [systems, conditions, conditions], all positive
     offsets: Floats  # [conditions, conditions]
     gains: Floats  # [2] for the enrolment and the test
@@ -39,10 +42,11 @@ class Calibration(Record, frozen=True):
 
     def llrs(self, scores: Sequence[Floats], enrolments: SideInformation, tests: SideInformation) -> Floats:
         """Unbounded LLRs [enrolments, tests] from each system's scores of that shape."""
-        short = self.duration_terms(enrolments.seconds[:, None], tests.seconds)
-        return self.combine(scores, lambda table: enrolments.conditions @ table @ tests.conditions.T, *short)
+        terms = self.duration_terms(enrolments.seconds[:, None], tests.seconds)
+        return self.combine(scores, lambda table: enrolments.conditions @ table @ tests.conditions.T, *terms)
 
     def duration_terms(self, enrolment_seconds: Floats, test_seconds: Floats) -> tuple[Floats, Floats]:
+        """1 / sqrt(seconds of speech) for the enrolment and for the test, with the seconds capped at `longest`."""
         return (
             np.minimum(enrolment_seconds, self.longest[0]) ** -0.5,
             np.minimum(test_seconds, self.longest[1]) ** -0.5,
@@ -51,7 +55,7 @@ class Calibration(Record, frozen=True):
     def combine(
         self, scores: Sequence[Floats], look_up: Callable[[Floats], Floats], enrolment: Floats, test: Floats
     ) -> Floats:
-        """The formula, given a way to read a table for each trial and the duration term of each side."""
+        """Evaluate the formula, given each side's duration term and a `look_up` from a table to each trial's entry."""
         llrs = look_up(self.offsets)
         for slope, score in zip(self.slopes, scores, strict=True):
             llrs += look_up(slope) * score
@@ -63,18 +67,21 @@ class Calibration(Record, frozen=True):
 
 
 class Bounds(Record, frozen=True):
-    """The strongest evidence that the calibration data can support, either way."""
+    """The lowest and the highest LLR that the amount of calibration data can support."""
 
     lowest: float
     highest: float
 
     @classmethod
     def supported_by(cls, targets: int, nontargets: int) -> "Bounds":
-        """n different non-target pairs cannot show that an event is rarer than about 1 in n, and likewise targets."""
+        """The bounds for these numbers of distinct target and non-target pairs.
+
+        Judgement: n pairs cannot show that an error is rarer than 1 in n + 2, by Laplace's rule of succession.
+        """
         return cls(-float(np.log(targets + 2)), float(np.log(nontargets + 2)))
 
     def apply(self, llrs: Floats) -> Floats:
-        """x / (1 + (x / bound)^4)^(1/4): nearly x inside the bounds, never past them, and always rising."""
+        """Limit LLRs smoothly, keeping their order: x / (1 + (x / bound)^4)^(1/4). The power is a judgement."""
         excess = np.maximum(llrs * (1 / self.highest), llrs * (1 / self.lowest))
         excess *= excess
         return np.asarray(llrs / np.sqrt(np.sqrt(1 + excess * excess)))

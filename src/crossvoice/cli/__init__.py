@@ -53,6 +53,7 @@ def _options(
 
 
 def main() -> None:
+    """Run the `crossvoice` command. A refusal ends in one line on standard error, with no traceback."""
     gc.set_threshold(200_000)  # importing the numerical libraries makes many objects and no garbage
     notes = logging.StreamHandler()
     notes.addFilter(logging.Filter("crossvoice"))  # what libraries log is not written for our users

@@ -10,7 +10,7 @@ cache = Typer(help="Show or clear the cache of features and transcripts.", no_ar
 
 @cache.command("show")
 def describe(as_json: AsJson = False) -> None:
-    """Say where the cache is, and how full."""
+    """Show where the cache is, and how full."""
     from crossvoice.runtime.cache import the_cache
 
     folder, size, limit = the_cache().folder, the_cache().size(), the_cache().limit

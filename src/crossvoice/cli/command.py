@@ -16,7 +16,10 @@ _SENTENCE_START = re.compile(r"(?<=\.)(?=\s)")
 
 
 class Command(TyperCommand):
+    """A command whose errors and notes name its flags, such as `--raw`, in place of Python arguments."""
+
     def invoke(self, ctx: Any) -> Any:
+        """Run the command, rewording its notes and any refusal."""
         notes = logging.getLogger("crossvoice")
         notes.addFilter(self._reword_note)
         try:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from crossvoice.cli import options
-from crossvoice.cli.output import PAGE_SUFFIXES, check_suffix, claim, show
+from crossvoice.cli.output import PAGE_SUFFIXES, check_suffix, prepare_outputs, show
 
 
 def compare(
@@ -23,7 +23,11 @@ def compare(
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Weigh whether the last recording is the speaker of the others."""
+    """Compare a questioned recording with a known speaker's.
+
+    Give one or more recordings of the known speaker, then the questioned one. The result is a likelihood ratio and a
+    decision.
+    """
     from crossvoice.audio.file import AudioFile
     from crossvoice.report.answers import comparison_lines, comparison_record
     from crossvoice.verification.comparison import examine
@@ -33,7 +37,8 @@ def compare(
         raise BadParameter("give a recording of the known speaker, then the questioned one.")
     if report:
         check_suffix(report, PAGE_SUFFIXES)
-        claim("case", [report], [model, *(AudioFile.parse(each).path for each in recordings)], overwrite=overwrite)
+        inputs = [model, *(AudioFile.parse(recording).path for recording in recordings)]
+        prepare_outputs("case", [report], inputs, overwrite=overwrite)
     elif same or different or population:
         raise BadParameter("propositions and the population go in a report.", param_hint="--report")
     case = examine(known, questioned, model=model, at=options.operating_point(rate, prior, miss, false_alarm))
@@ -50,7 +55,10 @@ def inspect(
     model: options.ModelFile = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Explain a recording or a model."""
+    """Describe a recording or a model.
+
+    For a recording: its format, speech, bandwidth and condition. For a model: its training and calibration.
+    """
     from crossvoice.formats.model import is_model_file, load_model
     from crossvoice.report.answers import inspection_lines
     from crossvoice.report.model_card import model_lines, model_record

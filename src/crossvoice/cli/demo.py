@@ -12,8 +12,11 @@ def demo(
     out: Annotated[Path, Option(help="A folder for the calls and the report.")] = Path("crossvoice-demo"),
     overwrite: Overwrite = False,
 ) -> None:
-    """Enrol synthetic voices, then verify and identify them over a simulated phone."""
-    from crossvoice.demo.story import tell
+    """Run a short demonstration on synthetic voices.
 
-    for line in tell(out, overwrite=overwrite):
+    It enrols them from microphone clips, then verifies and identifies them over a simulated telephone.
+    """
+    from crossvoice.demo.story import run_demo
+
+    for line in run_demo(out, overwrite=overwrite):
         print(line, flush=True)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from crossvoice.cli import options
-from crossvoice.cli.output import claim, show
+from crossvoice.cli.output import prepare_outputs, show
 
 
 def embed(
@@ -19,7 +19,7 @@ def embed(
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Write a vector for each recording."""
+    """Write a speaker embedding for each recording."""
     from crossvoice.corpus.inputs import files_of
     from crossvoice.corpus.read import read_corpus
     from crossvoice.corpus.vectors import check_vector_file, labels_beside, write_vectors
@@ -32,10 +32,9 @@ def embed(
     recordings = read_corpus(corpus)
     check_vector_file(out, recordings)
     inputs = [model, Path(encoder) if encoder else None, *files_of(recordings)]
-    claim("vectors", [out, labels_beside(out)], inputs, overwrite=overwrite)
+    prepare_outputs("vectors", [out, labels_beside(out)], inputs, overwrite=overwrite)
     with cluster(scheduler):
         embedded = embed_corpus(recordings, embedder_of(model, encoder), skip_unusable=skip_unusable)
     write_vectors(out, embedded, overwrite=overwrite)
-    show(
-        {"path": str(out), "vectors": len(embedded)}, [f"Vectors written to {out}: {len(embedded):,}."], as_json=as_json
-    )
+    count = len(embedded)
+    show({"path": str(out), "vectors": count}, [f"Vectors written to {out}: {count:,}."], as_json=as_json)

@@ -6,12 +6,12 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from crossvoice.cli import options
-from crossvoice.cli.output import PAGE_SUFFIXES, check_suffix, claim
+from crossvoice.cli.output import PAGE_SUFFIXES, check_suffix, prepare_outputs
 
 
 def evaluate(
     scores: Annotated[list[Path], Argument(help="Score files. The first is the baseline of the others.")],
-    trials: Annotated[Path | None, Option(help="Keyed trials. Without it, scores carry their key.")] = None,
+    trials: Annotated[Path | None, Option(help="Trials with their key. Not needed if the scores carry it.")] = None,
     enroll: Annotated[Path | None, Option(help="Enrolment corpus, for its labels.")] = None,
     test: Annotated[Path | None, Option(help="Test corpus, for its labels.")] = None,
     by: Annotated[
@@ -22,18 +22,21 @@ def evaluate(
         str | None, Option(metavar="COLUMN=VALUE", help="Compare a column's other values with this one, as if systems.")
     ] = None,
     resamples: Annotated[
-        int | None, Option(help="Draws of speakers for intervals, or 0. [default: 1000, up to a million trials]")
+        int | None, Option(help="Bootstrap draws for intervals, or 0. [default: 1000, up to a million trials]")
     ] = None,
-    seed: Annotated[int, Option(min=0, help="Seed of the draws.")] = 0,
+    seed: Annotated[int, Option(min=0, help="Seed of the bootstrap.")] = 0,
     prior: Annotated[float, Option(help="Target prior of the DCF.")] = 0.01,
     cost_miss: Annotated[float, Option(help="Cost of a miss.")] = 1.0,
     cost_false_alarm: Annotated[float, Option(help="Cost of a false alarm.")] = 1.0,
     report: Annotated[Path | None, Option(help="Write an HTML page, and its figures beside it.")] = None,
-    table: Annotated[Path | None, Option(help="Write every figure to a .csv or .json table.")] = None,
+    table: Annotated[Path | None, Option(help="Write all the results to a .csv or .json table.")] = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Measure score files, pooled and for each pair of conditions."""
+    """Measure the EER, DCF and Cllr of score files.
+
+    Results are pooled, and given for each pair of enrolment and test conditions. The scores may come from any toolkit.
+    """
     from crossvoice.metrics import score_files
     from crossvoice.metrics.error_rates import DetectionCost
     from crossvoice.report.export import evaluation_record, evaluation_rows, write_table
@@ -49,10 +52,10 @@ def evaluate(
         from crossvoice.report.page import page_files
 
         check_suffix(report, PAGE_SUFFIXES)
-        claim("evaluation", page_files(report, EVALUATION_FIGURES), inputs, overwrite=overwrite)
+        prepare_outputs("evaluation", page_files(report, EVALUATION_FIGURES), inputs, overwrite=overwrite)
     if table:
         check_suffix(table, (".csv", ".json"))
-        claim("evaluation", [table], inputs, overwrite=overwrite)
+        prepare_outputs("evaluation", [table], inputs, overwrite=overwrite)
     evaluation = score_files.evaluate(
         *scores,
         trials=trials,

@@ -42,7 +42,10 @@ def verify(
     false_alarm: options.FalseAlarmCost = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Weigh whether a recording is of an enrolled speaker."""
+    """Test whether a recording is of an enrolled speaker.
+
+    The result is a likelihood ratio and a decision.
+    """
     from crossvoice.report.answers import comparison_lines, comparison_record
     from crossvoice.verification.gallery import Gallery
 
@@ -60,7 +63,7 @@ def identify(
     false_alarm: options.FalseAlarmCost = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Say which enrolled speaker is in a recording, or nobody."""
+    """Find which enrolled speaker is in a recording, if any."""
     from crossvoice.report.answers import identification_lines, identification_record
     from crossvoice.verification.gallery import Gallery
 
@@ -70,7 +73,7 @@ def identify(
 
 @manage.command("list", cls=Command)
 def list_speakers(gallery: options.GalleryFile = None, as_json: options.AsJson = False) -> None:
-    """Name the enrolled speakers."""
+    """List the enrolled speakers."""
     from crossvoice.report.answers import speech_in_words
     from crossvoice.verification.gallery import Gallery
 
@@ -81,7 +84,7 @@ def list_speakers(gallery: options.GalleryFile = None, as_json: options.AsJson =
 
 @manage.command(cls=Command)
 def remove(names: list[str], gallery: options.GalleryFile = None, as_json: options.AsJson = False) -> None:
-    """Erase speakers."""
+    """Erase speakers from the gallery."""
     from crossvoice.verification.gallery import Gallery
 
     Gallery(gallery).remove(*names)
@@ -107,7 +110,7 @@ def export(
 @manage.command("import", cls=Command)
 def import_speakers(
     file: Annotated[Path, Argument(help="Another gallery with the same model.")],
-    merge: Annotated[bool, Option("--merge", help="Take equal names for the same person.")] = False,
+    merge: Annotated[bool, Option("--merge", help="Treat equal names as the same person.")] = False,
     gallery: options.GalleryFile = None,
     as_json: options.AsJson = False,
 ) -> None:

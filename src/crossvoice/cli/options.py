@@ -30,7 +30,7 @@ Overwrite = Annotated[
 FalseAccepts = Annotated[
     float | None, Option("--false-accept-rate", "--far", help="Decide at this rate, a fraction. [default: 0.01]")
 ]
-Prior = Annotated[float | None, Option("--prior", help="Or decide by costs, with this prior for the known speaker.")]
+Prior = Annotated[float | None, Option("--prior", help="Or decide by Bayes' rule, with this target prior.")]
 MissCost = Annotated[float | None, Option("--cost-miss", help="The cost of a miss. [default: 1]")]
 FalseAlarmCost = Annotated[float | None, Option("--cost-false-alarm", help="The cost of a false accept. [default: 1]")]
 
@@ -40,6 +40,7 @@ RECORDING_HELP = "An audio file; call.wav#right,12-40 names a side and time rang
 def operating_point(
     rate: float | None, prior: float | None, miss: float | None, false_alarm: float | None
 ) -> "OperatingPoint":
+    """The operating point that the flags ask for: a false-accept rate, or a prior with its costs."""
     from crossvoice.metrics.error_rates import DetectionCost
     from crossvoice.verification.decision import DEFAULT_POINT, FalseAcceptRate
 
@@ -53,7 +54,7 @@ def operating_point(
 
 
 def corpora(paths: Iterable[Path], vectors: list[Path] | None, ctm: list[Path] | None) -> list["Corpus"]:
-    """Corpora with what `--vectors` and `--ctm` add to them."""
+    """Read corpora, and attach the embeddings of `--vectors` and the timed words of `--ctm`."""
     from crossvoice.corpus.ctm import all_with_ctm
     from crossvoice.corpus.vectors import read_corpus_with_vectors
 

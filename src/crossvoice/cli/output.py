@@ -12,8 +12,8 @@ from crossvoice.runtime.progress import note
 PAGE_SUFFIXES = (".html", ".htm")
 
 
-def claim(kind: Kind, paths: Sequence[Path], inputs: Iterable[Path | None], *, overwrite: bool) -> None:
-    """Check a command's outputs before it works."""
+def prepare_outputs(kind: Kind, paths: Sequence[Path], inputs: Iterable[Path | None], *, overwrite: bool) -> None:
+    """Before a command works, check that it may write its outputs, and keep its messages out of them."""
     check_outputs(kind, paths, inputs, overwrite=overwrite)
     yield_stdout(paths)
 
@@ -25,6 +25,7 @@ def yield_stdout(paths: Iterable[Path]) -> None:
 
 
 def check_suffix(path: Path, suffixes: Sequence[str]) -> None:
+    """Refuse an output whose name does not end in one of `suffixes`."""
     if path.suffix.lower() not in suffixes:
         raise CrossvoiceError(f"Cannot write {path}. Give a name that ends in {' or '.join(suffixes)}.")
 

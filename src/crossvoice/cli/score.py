@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from crossvoice.cli import options
-from crossvoice.cli.output import claim, show
+from crossvoice.cli.output import prepare_outputs, show
 
 
 def score(
@@ -24,7 +24,10 @@ def score(
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Score a list of trials."""
+    """Score a list of trials.
+
+    Each line of the output has an enrolment id, a test id and a natural-log likelihood ratio, in trial order.
+    """
     from crossvoice.corpus.inputs import files_of
     from crossvoice.corpus.scores import write_scores
     from crossvoice.corpus.trials import read_trials
@@ -34,7 +37,7 @@ def score(
 
     enrolments, tests = options.corpora([enroll, test], vectors, ctm)
     inputs = [enroll, test, trials, model, *(vectors or []), *(ctm or []), *files_of(enrolments, tests)]
-    claim("scores", [out], inputs, overwrite=overwrite)
+    prepare_outputs("scores", [out], inputs, overwrite=overwrite)
     with cluster(scheduler):
         scored = score_trials(
             load_model(model),

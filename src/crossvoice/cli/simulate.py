@@ -15,14 +15,17 @@ def simulate(
     out: Annotated[Path, typer.Option(help="A folder, or a .wav or .flac file for a single result.")],
     channel: Annotated[
         list[str] | None,
-        typer.Option(help="mic, landline, mobile, far, whisper, raised or lowered. Repeatable. Default: all."),
+        typer.Option(help="mic, landline, mobile, far, whisper, raised or lowered. Repeatable. [default: all]"),
     ] = None,
     copies: Annotated[int, typer.Option(min=1, help="Different renditions in each channel.")] = 1,
     seed: Annotated[int, typer.Option(help="The same seed gives the same audio.")] = 0,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Render clean speech through simulated telephones, rooms and whisper."""
+    """Pass clean speech through simulated channels.
+
+    They include telephones, a far microphone, whisper, and raised or lowered vocal effort.
+    """
     from crossvoice.audio.simulation.channels import CHANNELS
     from crossvoice.corpus.simulated import write_simulated
 

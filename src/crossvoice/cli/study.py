@@ -18,7 +18,10 @@ def study(
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Train, score and compare systems in every pair of conditions."""
+    """Run an experiment declared in a TOML file.
+
+    It trains and scores each system, compares them in every pair of conditions, and writes a report.
+    """
     from crossvoice.report.plain import to_json
     from crossvoice.report.study import REPORT, run_study
     from crossvoice.report.study_findings import conclusions

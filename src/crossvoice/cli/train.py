@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option
 
 from crossvoice.cli import options
-from crossvoice.cli.output import claim, show
+from crossvoice.cli.output import prepare_outputs, show
 
 if TYPE_CHECKING:
     from crossvoice.model.model import Model
@@ -27,7 +27,7 @@ def train(
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Train a model and calibrate it."""
+    """Train and calibrate a model on labelled speakers."""
     from crossvoice.corpus.inputs import files_of
     from crossvoice.corpus.vectors import origin_of
     from crossvoice.formats.model import save_model
@@ -40,7 +40,7 @@ def train(
     if encoder and origin_of(recordings) is not None:
         raise BadParameter("stored vectors need no encoder.", param_hint="--encoder")
     inputs = [corpus, recipe, cohort, Path(encoder or corpus), *(vectors or []), *(ctm or [])]
-    claim("model", [out], [*inputs, *files_of(recordings, *others)], overwrite=overwrite)
+    prepare_outputs("model", [out], [*inputs, *files_of(recordings, *others)], overwrite=overwrite)
     with cluster(scheduler):
         model = train_model(
             recordings.thinned(per_speaker, settings.seed) if per_speaker else recordings,
@@ -62,14 +62,18 @@ def calibrate(
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Fit a model's likelihood ratios to your own speech."""
+    """Calibrate a model again, on your own speech.
+
+    The systems do not change, so enrolled voiceprints stay usable.
+    """
     from crossvoice.corpus.inputs import files_of
     from crossvoice.formats.model import load_model, save_model
     from crossvoice.model.training import calibrate_model
     from crossvoice.runtime.cluster import cluster
 
     (recordings,) = options.corpora([corpus], vectors, ctm)
-    claim("model", [out], [corpus, model, *(vectors or []), *(ctm or []), *files_of(recordings)], overwrite=overwrite)
+    inputs = [corpus, model, *(vectors or []), *(ctm or []), *files_of(recordings)]
+    prepare_outputs("model", [out], inputs, overwrite=overwrite)
     with cluster(scheduler):
         calibrated = calibrate_model(load_model(model), recordings)
     save_model(calibrated, out, overwrite=overwrite)

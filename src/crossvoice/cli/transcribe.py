@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from crossvoice.cli import options
-from crossvoice.cli.output import claim, show
+from crossvoice.cli.output import prepare_outputs, show
 
 
 def transcribe(
@@ -23,7 +23,7 @@ def transcribe(
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Find the words, syllables and phones of speech, with their times."""
+    """Transcribe speech into timed words, syllables and phones."""
     from crossvoice.corpus.ctm import with_ctm, write_ctm
     from crossvoice.corpus.inputs import files_of
     from crossvoice.corpus.read import read_audio_or_corpus
@@ -35,15 +35,16 @@ def transcribe(
     asked: dict[Unit, Path | None] = {"words": out, "syllables": syllables, "phones": phones}
     files = {unit: path for unit, path in asked.items() if path}
     recordings = with_ctm(read_audio_or_corpus(source), ctm or [])
-    claim("transcript", list(files.values()), [*(ctm or []), *files_of(recordings)], overwrite=overwrite)
+    prepare_outputs("transcript", list(files.values()), [*(ctm or []), *files_of(recordings)], overwrite=overwrite)
     with cluster(scheduler):
-        done = transcribe_corpus(
+        transcriptions = transcribe_corpus(
             recordings,
             recogniser=recogniser or DEFAULT_RECOGNISER,
             recognise=recognise,
             skip_unusable=skip_unusable,
         )
     for unit, path in files.items():
-        write_ctm(path, ((each.recording.id, each.timed(unit)) for each in done), overwrite=overwrite)
-    record = transcription_record(done, word_error_rates(done, by or ["condition"]), files)
+        timed = ((transcription.recording.id, transcription.timed(unit)) for transcription in transcriptions)
+        write_ctm(path, timed, overwrite=overwrite)
+    record = transcription_record(transcriptions, word_error_rates(transcriptions, by or ["condition"]), files)
     show(record, transcription_lines(record), as_json=as_json)

@@ -1,4 +1,4 @@
-"""The condition classifier of every system but Wu's, whose condition UBMs are their own."""
+"""The condition detector of every system but Wu's, which detect conditions with their condition UBMs."""
 
 from collections.abc import Sequence
 
@@ -10,14 +10,14 @@ from crossvoice.frontend.training_set import TrainingSet
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.records import Record
 
-_SHRINKAGE = 0.05
-_FOLDS = 6
-_SHARPNESS = np.geomspace(0.02, 1, 25)
-_LOSS_TOLERANCE = 0.002  # nats for each point
+_SHRINKAGE = 0.05  # Judgement: the least shrinkage of correlations towards zero
+_FOLDS = 6  # Judgement: groups of speakers to hold out in turn
+_SHARPNESS = np.geomspace(0.02, 1, 25)  # Judgement: the inverse temperatures to try on the posteriors
+_LOSS_TOLERANCE = 0.002  # Judgement: log losses within this many nats for each point count as equal
 
 
 class Discriminant(Record, frozen=True):
-    """Conditions as Gaussian classes with one shared covariance."""
+    """A linear discriminant: conditions as Gaussian classes with one shared covariance."""
 
     whitener: Floats  # [dimensions, dimensions] makes the shared covariance the identity
     means: Floats  # [conditions, dimensions] after whitening
@@ -38,7 +38,7 @@ class Discriminant(Record, frozen=True):
 
 
 def train_discriminant(points: Floats, labels: Ints, conditions: int) -> Discriminant:
-    """Correlations are shrunk, the more so the fewer points there are for each dimension."""
+    """Fit to `points` [points, dimensions] with condition `labels`. Fewer points shrink the correlations more."""
     points = points.astype(np.float64)
     means = class_means(points, labels, conditions)
     residuals = points - means[labels]
@@ -53,8 +53,8 @@ def train_discriminant(points: Floats, labels: Ints, conditions: int) -> Discrim
 def train_detector(data: TrainingSet, points: Floats, speakers: Ints | None = None) -> Discriminant:
     """Learn the conditions of the examples from `points` [examples, dimensions].
 
-    The posteriors are softened until they are honest about unheard speakers. The numbers of the `speakers`, by
-    default in order of appearance, decide who is held out together for that.
+    The posteriors are softened by the temperature that does best on held-out speakers. The numbers of the `speakers`,
+    by default in order of appearance, decide who is held out together.
     """
     speakers = numbered(example.speaker for example in data.examples) if speakers is None else speakers
     labels, conditions = data.labels, len(data.conditions)
@@ -68,7 +68,7 @@ def train_detector(data: TrainingSet, points: Floats, speakers: Ints | None = No
 
 
 def held_out_distances(points: Floats, labels: Ints, conditions: int, speakers: Ints) -> Floats:
-    """[points, conditions], each from a discriminant that has not heard its speaker, if there are others."""
+    """Squared distances [points, conditions], each from a discriminant trained without its speaker if possible."""
     folds, distances = speakers % _FOLDS, np.empty((len(points), conditions))
     for held in (folds == fold for fold in np.unique(folds)):
         rest = held if held.all() else ~held

@@ -60,9 +60,9 @@ def extract_corpus(
             sex=recording.labels.get("sex"),
             population=recording.labels.get("population"),
             seconds=seconds,
-            spectral_statistics=profile,
+            spectral_statistics=statistics,
         )
-        for recording, label, (seconds, profile) in zip(recordings, labels, usable.values(), strict=True)
+        for recording, label, (seconds, statistics) in zip(recordings, labels, usable.values(), strict=True)
     )
     data = TrainingSet(corpus.name, conditions, tuple(examples))
     return _with_detected_conditions(data) if None in labels else data
@@ -82,7 +82,7 @@ def _conditions(recordings: Sequence[Recording], columns: Sequence[str], name: s
 
 
 def _with_detected_conditions(data: TrainingSet) -> TrainingSet:
-    """A recording without a known label takes the condition of those that it sounds like."""
+    """Label the unlabelled recordings with a detector trained on the labelled ones."""
     labels = [None if example.condition == _UNLABELLED else example.condition for example in data.examples]
     labelled = data.subset([example for example in data.examples if example.condition != _UNLABELLED])
     if not labelled.spectral_statistics.size:

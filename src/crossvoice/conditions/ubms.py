@@ -10,12 +10,12 @@ from crossvoice.gmm.em import total_statistics
 from crossvoice.gmm.mixture import Mixture
 from crossvoice.runtime.records import Record
 
-_DETECTION_FRAMES = 400
-_DETECTION_COMPONENTS = 5
+_DETECTION_FRAMES = 400  # Judgement: the most frames that detection reads, to keep it quick
+_DETECTION_COMPONENTS = 5  # Judgement: the root UBM's best components that it scores for each frame
 
 
 class ConditionUbms(Record, frozen=True):
-    """Component i of every mixture here stands for the same sound."""
+    """A root UBM and its MAP adaptation to each condition. Component i corresponds across all of them."""
 
     root: Mixture
     adapted: tuple[Mixture, ...]
@@ -34,6 +34,6 @@ def train_condition_ubms(root: Mixture, groups: Sequence[Sequence[Floats]], rele
     if len(groups) == 1:
         return ConditionUbms(root, (root,))
     adapted = (
-        adapt(root, total_statistics(root, each, "Condition models"), relevance) if each else root for each in groups
+        adapt(root, total_statistics(root, group, "Condition models"), relevance) if group else root for group in groups
     )
     return ConditionUbms(root, tuple(adapted))

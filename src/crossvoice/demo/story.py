@@ -1,4 +1,4 @@
-"""Enrol from a microphone, meet the voices again on the phone, and turn a stranger away."""
+"""The demonstration: enrol from a microphone, verify and identify over a telephone, and reject an impostor."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,7 +18,7 @@ STRANGER = "john"
 EVEN_ODDS = DetectionCost(target_prior=0.5)
 
 
-def tell(out: Path, *, overwrite: bool = False) -> Iterator[str]:
+def run_demo(out: Path, *, overwrite: bool = False) -> Iterator[str]:
     """Run the demonstration, yielding its lines. The simulated calls and a report are left in `out`."""
     calls = {name: out / f"{name}-simulated-call.wav" for name in (*ENROLLED, STRANGER)}
     report = out / "case.html"

@@ -25,6 +25,7 @@ class KeyedScores:
     raw: bool = False  # known not to be likelihood ratios, so that Cllr and actual DCF are undefined
 
     def select(self, chosen: Ints) -> "KeyedScores":
+        """The scores and the key of the trials with these indices."""
         return KeyedScores(self.scores[chosen], self.trial_key.select(chosen), self.raw)
 
 
@@ -80,17 +81,17 @@ def analyse(
     resamples: int = RESAMPLES,
     seed: int = 0,
 ) -> Evaluation:
-    """Measure named systems whose designs are one design, or selections of one. The first is the baseline."""
+    """Evaluate named systems on one trial list, or on selections of it. The first is the baseline."""
     if resamples != 0 and resamples < FEWEST_RESAMPLES:
         raise CrossvoiceError(
             f"{resamples} resamples are too few for an interval. Give {FEWEST_RESAMPLES} or more, or 0."
         )
-    speakers = [one.trial_key.speakers for one in systems.values() if one.trial_key.speakers is not None]
+    speakers = [system.trial_key.speakers for system in systems.values() if system.trial_key.speakers is not None]
     draws = None
     if resamples and speakers:
         from crossvoice.metrics.bootstrap import draw_speakers
 
-        draws = draw_speakers(1 + max(int(one.max(initial=0)) for one in speakers), resamples, seed)
+        draws = draw_speakers(1 + max(int(numbers.max(initial=0)) for numbers in speakers), resamples, seed)
     baseline, *others = (_measure_system(name, trials, cost, draws) for name, trials in systems.items())
     compared = (_compare_system(baseline, other) for other in others)
     return Evaluation((baseline, *compared), cost, 0 if draws is None else resamples)
@@ -107,11 +108,11 @@ def _measure_system(name: str, trials: KeyedScores, cost: DetectionCost, draws: 
         from crossvoice.metrics.bootstrap import resampled_eers
 
         speakers = trials.trial_key.speakers[:, chosen]
-        heard = len(np.unique(speakers[0, is_target]))
-        if heard < FEWEST_SPEAKERS:
+        target_speakers = len(np.unique(speakers[0, is_target]))
+        if target_speakers < FEWEST_SPEAKERS:
             return Result(rates, None)
         eers = resampled_eers(scores, is_target, speakers, draws)
-        return Result(rates, ResampledEer(rates.eer, eers, heard, rates.targets))
+        return Result(rates, ResampledEer(rates.eer, eers, target_speakers, rates.targets))
 
     cells = trials.trial_key.cells()
     if len(cells) == 1:

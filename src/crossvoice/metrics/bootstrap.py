@@ -1,4 +1,4 @@
-"""The EER of a trial list, over and over, as its speakers are drawn again with replacement.
+"""The bootstrap of an EER over speakers, who are drawn with replacement.
 
 Trials that share a speaker err together, so speakers are drawn, not trials. One draw serves both sides:
 a target trial counts as often as its speaker was drawn, and a non-target trial as the product of its two.
@@ -20,7 +20,7 @@ def draw_speakers(speakers: int, resamples: int, seed: int) -> Ints:
 
 
 def resampled_eers(scores: Floats, is_target: Bools, speakers: Ints, draws: Ints) -> Floats:
-    """[resamples], NaN where a draw leaves only one kind of trial. `speakers` is [2, trials]."""
+    """The EER [resamples] of each draw, or NaN if it leaves only one kind of trial. `speakers` is [2, trials]."""
     scores, is_target = keyed(scores, is_target)
     bins = score_bins(scores, is_target)
     # Unsigned indices spare the kernel a test for negative ones.

@@ -66,27 +66,29 @@ class ErrorRates:
 
 @dataclass(frozen=True, eq=False)
 class Roc:
-    """Trials counted in bins of rising score. A threshold can fall between bins, never inside one."""
+    """An ROC, as counts of trials in bins of rising score. A threshold can fall between bins, never inside one."""
 
     targets: Ints  # [bins]
     nontargets: Ints  # [bins]
 
     @property
     def miss_rates(self) -> Floats:
-        """[bins + 1], from 0 up to 1."""
+        """[bins + 1] the miss rate at each threshold, from 0 up to 1."""
         return _share_below(self.targets)
 
     @property
     def false_alarm_rates(self) -> Floats:
-        """[bins + 1], from 1 down to 0."""
+        """[bins + 1] the false-alarm rate at each threshold, from 1 down to 0."""
         return 1 - _share_below(self.nontargets)
 
     def convex_hull(self) -> "Roc":
+        """The ROC convex hull (ROCCH), by pooling adjacent bins."""
         targets, nontargets = self.targets.astype(np.int64), self.nontargets.astype(np.int64)
         corners = pool(targets, nontargets)
         return Roc(targets[:corners], nontargets[:corners])
 
     def eer(self) -> float:
+        """The equal error rate, interpolated linearly between thresholds."""
         return crossing(self.targets, self.nontargets)
 
     def cllr(self) -> float:
@@ -122,7 +124,7 @@ def score_bins(scores: Floats, is_target: Bools) -> Ints:
 
 
 def roc(scores: ArrayLike, is_target: ArrayLike) -> Roc:
-    """The corners of the ROC of trials of both kinds."""
+    """The ROC of these trials, which must include targets and non-targets."""
     scores, is_target = keyed(scores, is_target)
     bins = score_bins(scores, is_target)
     trials = np.bincount(bins)
@@ -136,7 +138,7 @@ def has_both_kinds(is_target: Bools) -> bool:
 
 
 def eer(scores: ArrayLike, is_target: ArrayLike) -> float | None:
-    """The equal error rate on the ROC convex hull."""
+    """The equal error rate on the ROC convex hull, or None without both targets and non-targets."""
     scores, is_target = keyed(scores, is_target)
     return roc(scores, is_target).convex_hull().eer() if has_both_kinds(is_target) else None
 

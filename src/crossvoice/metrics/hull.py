@@ -6,7 +6,10 @@ from crossvoice.runtime.compiled import kernel
 
 @kernel
 def pool(targets: Ints, nontargets: Ints) -> int:
-    """Pool adjacent bins until the share of targets rises (PAV). They are left at the front: return how many."""
+    """Pool adjacent violators (PAV) in place, until the share of targets rises from bin to bin.
+
+    The pooled bins are left at the front of the arrays, and their number is returned.
+    """
     top = -1
     for i in range(len(targets)):
         pooled_targets, pooled_nontargets = targets[i], nontargets[i]
@@ -21,7 +24,7 @@ def pool(targets: Ints, nontargets: Ints) -> int:
 
 @kernel
 def crossing(targets: Ints, nontargets: Ints) -> float:
-    """Where the straight lines between thresholds meet miss rate = false-alarm rate."""
+    """The EER: where the straight lines between thresholds meet miss rate = false-alarm rate."""
     all_targets, all_nontargets = int(targets.sum()), int(nontargets.sum())
     miss, false_alarm = 0.0, 1.0
     for i in range(len(targets)):

@@ -10,8 +10,8 @@ from scipy.special import betaincinv, stdtr, stdtrit
 
 from crossvoice.arrays import Floats
 
-ALPHA = 0.05
-FEWEST_SPEAKERS = 5
+ALPHA = 0.05  # Judgement: the customary level, for tests and for 95 % intervals
+FEWEST_SPEAKERS = 5  # Judgement: with target trials from fewer, an EER gets no interval and no test
 FEWEST_RESAMPLES = 100
 
 Interval = tuple[float, float]
@@ -20,7 +20,7 @@ Verdict = Literal["better", "worse", "neither"]
 
 @dataclass(frozen=True, eq=False)
 class ResampledEer:
-    """An EER, its value in each draw of speakers, and how many speakers and trials gave it targets."""
+    """An EER, its value in each bootstrap draw, and the numbers of target speakers and trials behind it."""
 
     eer: float
     resampled: Floats  # [resamples]
@@ -30,7 +30,10 @@ class ResampledEer:
 
 @dataclass(frozen=True)
 class Change:
-    """An EER against the baseline's. `relative` is None where that is 0; the rest, without resampling."""
+    """A system's EER less the baseline's.
+
+    `relative` is None if the baseline's EER is 0. The interval, p-value and verdict are None without resampling.
+    """
 
     absolute: float
     relative: float | None
@@ -47,7 +50,7 @@ def eer_interval(estimate: ResampledEer) -> Interval:
     eer, variance = estimate.eer, float(np.nanvar(estimate.resampled))
     # A lucky sample shows too little variance, so no EER counts as surer than two rates on its targets.
     trials = min(eer * (1 - eer) / variance if eer * variance > 0 else math.inf, estimate.targets * 2)
-    trials *= (_t_quantile(estimate.targets) / _t_quantile(estimate.speakers)) ** 2
+    trials *= (t_quantile(estimate.targets) / t_quantile(estimate.speakers)) ** 2
     # The convex hull flatters a sample, by about as much as it flatters the draws from that sample.
     unbiased = max(eer, 2 * eer - float(np.nanmean(estimate.resampled)))
     fewest, most = eer * trials, unbiased * trials
@@ -58,7 +61,7 @@ def eer_interval(estimate: ResampledEer) -> Interval:
 def difference_interval(baseline: ResampledEer, other: ResampledEer) -> Interval:
     """Student's interval of the absolute difference, from paired draws."""
     error = float(np.nanstd(other.resampled - baseline.resampled))
-    margin = error * _t_quantile(min(baseline.speakers, other.speakers))
+    margin = error * t_quantile(min(baseline.speakers, other.speakers))
     return other.eer - baseline.eer - margin, other.eer - baseline.eer + margin
 
 
@@ -90,5 +93,6 @@ def verdict(difference: float, p_value: float) -> Verdict:
     return "better" if difference < 0 else "worse"
 
 
-def _t_quantile(samples: int) -> float:
+def t_quantile(samples: int) -> float:
+    """The standard errors on each side of a mean of so many samples that make its interval, by Student's t."""
     return float(stdtrit(samples - 1, 1 - ALPHA / 2))

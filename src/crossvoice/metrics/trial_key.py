@@ -21,7 +21,7 @@ MOST_CELLS = 2500
 
 @dataclass(frozen=True, eq=False)
 class ConditionLabels:
-    """The enrolment side or the test side of a trial list."""
+    """The condition of every trial's enrolment, or of every trial's test."""
 
     conditions: tuple[Condition, ...]
     of_trial: Ints  # [trials], an index into `conditions`
@@ -29,7 +29,10 @@ class ConditionLabels:
 
 @dataclass(frozen=True, eq=False)
 class TrialKey:
-    """Speakers are numbered over the whole list, so that its selections can be compared in pairs."""
+    """Which trials are targets, and their speakers and conditions.
+
+    A selection keeps the whole list's speaker numbers, so that two selections can share bootstrap draws.
+    """
 
     is_target: Bools  # [trials]
     speakers: Ints | None  # [2, trials]: enrolled and tested
@@ -41,7 +44,7 @@ class TrialKey:
 
     @staticmethod
     def of_key(is_target: Bools) -> "TrialKey":
-        """Trials of which only the key is known."""
+        """A key with no speakers, and with every trial in one cell."""
         side = ConditionLabels((ANY_CONDITION,), np.zeros(len(is_target), np.int16))
         return TrialKey(is_target, None, side, side)
 
@@ -69,7 +72,7 @@ def trial_key_of(
     if trials.is_target is None:
         raise CrossvoiceError("The trials do not say which are targets. Give a trial list with its key.")
     models = enroll.locate_models(trials.enroll_ids) if enroll else [[] for _ in trials.enroll_ids]
-    probes = [[one] for one in test.locate(trials.test_ids)] if test else [[] for _ in trials.test_ids]
+    probes = [[recording] for recording in test.locate(trials.test_ids)] if test else [[] for _ in trials.test_ids]
     by = [by] if isinstance(by, str) else by
     for column in by:
         if not any(_label(recordings, column) != UNLABELLED for recordings in (*models, *probes)):
@@ -95,7 +98,7 @@ def matched_trials(trial_key: TrialKey) -> dict[str, Ints]:
 
 def _label(recordings: Sequence[Recording], column: str) -> str:
     """A voiceprint made in several conditions is a condition of its own, such as `far+mic`."""
-    return "+".join(sorted({one.condition((column,)) or UNLABELLED for one in recordings})) or UNLABELLED
+    return "+".join(sorted({recording.condition((column,)) or UNLABELLED for recording in recordings})) or UNLABELLED
 
 
 def _condition_labels(
@@ -106,18 +109,19 @@ def _condition_labels(
         labelled = [ANY_CONDITION] * len(labelled)
     conditions = sorted(set(labelled))
     index = {condition: i for i, condition in enumerate(conditions)}
-    return ConditionLabels(tuple(conditions), np.array([index[one] for one in labelled], np.int32)[of_trial])
+    numbers = np.array([index[condition] for condition in labelled], np.int32)
+    return ConditionLabels(tuple(conditions), numbers[of_trial])
 
 
 def _speakers(trials: Trials, is_target: Bools, members: Sequence[Sequence[Recording]]) -> Ints:
-    """Ids are one speaker if a speaker label or a chain of target trials joins them: no corpus is needed."""
+    """The speaker numbers [2, trials]. Ids are one speaker if a label or a chain of target trials joins them."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     first_with: dict[tuple[str, str], int] = {}
     same = []
     for node, (name, recordings) in enumerate(zip((*trials.enroll_ids, *trials.test_ids), members, strict=True)):
-        marks = [("speaker", one.speaker) for one in recordings if one.speaker] or [("id", name)]
+        marks = [("speaker", recording.speaker) for recording in recordings if recording.speaker] or [("id", name)]
         same += [(node, first_with.setdefault(mark, node)) for mark in marks]
     nodes = np.stack([trials.enroll, trials.test + len(trials.enroll_ids)], dtype=np.int32)
     left, right = np.hstack([np.transpose(same), nodes[:, is_target]])

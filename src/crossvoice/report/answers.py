@@ -11,11 +11,13 @@ from crossvoice.verification.inspection import Finding, Inspection
 
 
 def comparison_record(result: Comparison) -> dict[str, Any]:
+    """What `compare` and `verify` print as JSON."""
     headline = {"llr": result.llr, "log10_lr": result.log10_lr, "decision": result.decision}
     return {**headline, **asdict(result), "operating_point": _point(result.operating_point)}
 
 
 def comparison_lines(result: Comparison) -> list[str]:
+    """What `compare` and `verify` print in words."""
     return [
         f"Known:      {speech_in_words(result.known)}",
         f"Questioned: {speech_in_words(result.questioned)}",
@@ -26,19 +28,25 @@ def comparison_lines(result: Comparison) -> list[str]:
 
 
 def identification_record(result: Identification) -> dict[str, Any]:
+    """What `identify` prints as JSON."""
     return {**asdict(result), "operating_point": _point(result.operating_point)}
 
 
 def identification_lines(result: Identification) -> list[str]:
+    """What `identify` prints in words."""
     return [
         f"Questioned: {speech_in_words(result.questioned)}",
         f"Speaker:    {result.speaker or 'nobody'}, of {result.searched:,} enrolled, "
         f"at {described(result.operating_point)}",
-        *(f"  LLR {each.llr:6.2f} (needs {each.threshold:.2f})  {each.speaker}" for each in result.candidates),
+        *(
+            f"  LLR {candidate.llr:6.2f} (needs {candidate.threshold:.2f})  {candidate.speaker}"
+            for candidate in result.candidates
+        ),
     ]
 
 
 def inspection_lines(result: Inspection) -> list[str]:
+    """What `inspect` prints in words about a recording."""
     file = result.file
     return [
         f"Format:  {file.format}, {file.codec}, {file.rate:,} Hz, {_counted(file.channels, 'channel')}, "
@@ -49,12 +57,13 @@ def inspection_lines(result: Inspection) -> list[str]:
 
 
 def speech_in_words(side: SpeechSummary) -> str:
+    """The amount and condition of speech, as in `12.3 s of speech, condition mic`."""
     clip_list = f" in {side.recordings} recordings" if side.recordings > 1 else ""
     return f"{side.seconds:.1f} s of speech{clip_list}, condition {side.condition}"
 
 
 def ratio_in_words(llr: float) -> str:
-    """A statement about the recordings, never about who spoke. Two digits are all that it can support."""
+    """The likelihood ratio as a statement about the recordings, never about who spoke, to two significant digits."""
     ratio = float(f"{math.exp(abs(llr)):.2g}")
     if ratio == 1:
         return "the recordings are about as likely if one speaker made them as if two did"

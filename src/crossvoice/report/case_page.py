@@ -59,10 +59,10 @@ def write_case_report(
         evidence=ratio_in_words(result.llr),
         interval=[end / math.log(10) for end in result.interval],
         limits=[end / math.log(10) for end in (calibrator.bounds.lowest, calibrator.bounds.highest)],
-        recordings=[_recording("Known", each) for each in case.known] + [_recording("Questioned", case.questioned)],
+        recordings=[_recording("Known", clip) for clip in case.known] + [_recording("Questioned", case.questioned)],
         checks=checks,
         inside=all(check.inside is not False for check in checks),
-        pair=" → ".join(model.conditions[each] for each in pair) if own_pair else None,
+        pair=" → ".join(model.conditions[condition] for condition in pair) if own_pair else None,
         rates=(rates := calibrator.rates(trials)),
         rough=is_rough(rates),
         model=model,
@@ -70,8 +70,8 @@ def write_case_report(
     )
 
 
-def _recording(role: str, heard: ProbedClip) -> dict[str, object]:
-    source = heard.source
+def _recording(role: str, clip: ProbedClip) -> dict[str, object]:
+    source = clip.source
     file = source if isinstance(source, AudioFile) else None
     return {
         "role": role,
@@ -80,22 +80,22 @@ def _recording(role: str, heard: ProbedClip) -> dict[str, object]:
         "file": file and file.describe(),
         "fingerprint": source.fingerprint(),
         "selected": bool(file and file.spans),
-        "heard": heard,
-        "spans": ", ".join(f"{start:.1f}\N{EN DASH}{end:.1f}" for start, end in _joined(heard)),
+        "clip": clip,
+        "spans": ", ".join(f"{start:.1f}\N{EN DASH}{end:.1f}" for start, end in _speech_spans(clip)),
     }
 
 
-def _joined(heard: ProbedClip) -> list[list[float]]:
+def _speech_spans(clip: ProbedClip) -> list[list[float]]:
     """The stretches of speech, leaving out pauses of under a second."""
-    breaks = np.flatnonzero(heard.spans[1:, 0] - heard.spans[:-1, 1] >= 1)
+    breaks = np.flatnonzero(clip.spans[1:, 0] - clip.spans[:-1, 1] >= 1)
     return list(
-        np.column_stack([heard.spans[np.append(0, breaks + 1), 0], heard.spans[np.append(breaks, -1), 1]]).tolist()
+        np.column_stack([clip.spans[np.append(0, breaks + 1), 0], clip.spans[np.append(breaks, -1), 1]]).tolist()
     )
 
 
 def _checks(case: Case, trials: Bools, llrs: Floats, own_pair: bool) -> list[_Check]:
     """Each way in which the case could lie outside what was validated."""
-    calibrator, result, heard = case.model.required_calibrator, case.comparison, [*case.known, case.questioned]
+    calibrator, result, clips = case.model.required_calibrator, case.comparison, [*case.known, case.questioned]
     shortest, seconds = float(calibrator.seconds.min()), min(result.known.seconds, result.questioned.seconds)
     weight = case.model.weights([case.voiceprint], [case.questioned.probe]).item()
     return [
@@ -106,7 +106,7 @@ def _checks(case: Case, trials: Bools, llrs: Floats, own_pair: bool) -> list[_Ch
         ),
         _Check(
             "Sound of the recordings",
-            not any(each.unfamiliar for each in heard),
+            not any(clip.unfamiliar for clip in clips),
             "Each sounds like a known condition."
             if weight == 1
             else f"For sound unlike the known conditions, the log ratio was multiplied by {weight:.2f}.",
@@ -116,10 +116,7 @@ def _checks(case: Case, trials: Bools, llrs: Floats, own_pair: bool) -> list[_Ch
             seconds >= shortest,
             f"The shorter side has {seconds:.1f} s. Validation went down to {shortest:.1f} s.",
         ),
-        _Check(
-            "One talker in each recording",
-            *_talkers(heard),
-        ),
+        _Check("One talker in each recording", *_talkers(clips)),
         _Check(
             "One known speaker",
             not case.has_outliers,
@@ -141,9 +138,9 @@ def _checks(case: Case, trials: Bools, llrs: Floats, own_pair: bool) -> list[_Ch
     ]
 
 
-def _talkers(heard: list[ProbedClip]) -> tuple[bool | None, str]:
-    if any(each.two_talkers for each in heard):
+def _talkers(clips: list[ProbedClip]) -> tuple[bool | None, str]:
+    if any(clip.two_talkers for clip in clips):
         return False, "A recording seems to hold two."
-    if any(each.two_talkers is None for each in heard):
+    if any(clip.two_talkers is None for clip in clips):
         return None, "A recording is too short to check: listen to it."
     return True, "No second talker was detected. The check can miss one: listen."

@@ -43,7 +43,7 @@ def evaluation_context(evaluation: Evaluation, *, heading: str = "System") -> di
 
 
 def evaluation_figures(evaluation: Evaluation) -> dict[str, Figure]:
-    """`det`, `cells`, and `tippett-1` onwards: those for which there are trials of both kinds."""
+    """The plots by name: `det`, `cells`, and `tippett-1` onwards. One that lacks the trials for it is left out."""
     figures, curves = {}, {}
     for number, system in enumerate(evaluation.systems, 1):
         if system.pooled.rates.eer is not None:

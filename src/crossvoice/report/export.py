@@ -15,7 +15,7 @@ Row = Mapping[str, str | float | None]
 
 
 def evaluation_record(evaluation: Evaluation) -> dict[str, Any]:
-    """The baseline's figures and `cells` at the top; the other systems, in the same form, under `others`."""
+    """What `evaluate` prints as JSON: the baseline's results and `cells`, and the other systems' under `others`."""
     baseline, *others = (
         {"system": system.name, **result_figures(system.pooled), "cells": _cells(system)}
         for system in evaluation.systems
@@ -24,6 +24,7 @@ def evaluation_record(evaluation: Evaluation) -> dict[str, Any]:
 
 
 def evaluation_rows(evaluation: Evaluation) -> list[Row]:
+    """One flat table of every system's pooled and per-cell results."""
     return [row for system in evaluation.systems for row in system_rows(system)]
 
 
@@ -54,6 +55,7 @@ def _cells(system: SystemResults) -> list[Row]:
 
 
 def result_figures(result: Result) -> Row:
+    """A result's error rates, interval and change from the baseline, as the columns of one row."""
     change = result.change
     eer_low, eer_high = result.eer_interval or (None, None)
     change_low, change_high = change.interval if change and change.interval else (None, None)

@@ -17,11 +17,11 @@ from crossvoice.report.wording import (
 )
 
 CELLS_NAMED = 3
-NOTABLE_CALIBRATION_LOSS = 0.1  # bits
+NOTABLE_CALIBRATION_LOSS = 0.1  # Judgement: bits of Cllr above the minimum, past which the reader is warned
 
 
 def findings(evaluation: Evaluation) -> dict[str, list[str]]:
-    """Sentences under each system's name."""
+    """For each system's name, sentences on its pooled EER, its notable cells and its calibration."""
     baseline = evaluation.systems[0].name
     return {
         system.name: [
@@ -36,7 +36,7 @@ def findings(evaluation: Evaluation) -> dict[str, list[str]]:
 
 def worst_first(system: SystemResults) -> dict[Pair, float]:
     """The EER of each cell that has one, from the highest down."""
-    eers = {pair: one.rates.eer for pair, one in system.cells.items() if one.rates.eer is not None}
+    eers = {pair: cell.rates.eer for pair, cell in system.cells.items() if cell.rates.eer is not None}
     return dict(sorted(eers.items(), key=lambda item: -item[1]))
 
 
@@ -52,7 +52,7 @@ def _pooled(system: SystemResults, baseline: str) -> str:
 
 
 def _significant_cells(system: SystemResults, baseline: str) -> Iterator[str]:
-    tested = {pair: one.change for pair, one in system.cells.items() if one.change and one.change.verdict}
+    tested = {pair: cell.change for pair, cell in system.cells.items() if cell.change and cell.change.verdict}
     if len(system.cells) < 2 or not tested:
         return
     largest_first = sorted(tested, key=lambda pair: -abs(tested[pair].absolute))
@@ -66,7 +66,7 @@ def _significant_cells(system: SystemResults, baseline: str) -> Iterator[str]:
 
 
 def _weak_cells(system: SystemResults) -> Iterator[str]:
-    rough = {pair for pair, one in system.cells.items() if is_rough(one.rates)}
+    rough = {pair for pair, cell in system.cells.items() if is_rough(cell.rates)}
     if rough and len(system.cells) > 1:
         yield (
             f"Cells marked {ROUGH} ({len(rough)} of {len(system.cells)}) have under {FEWEST_TRIALS} target or "

@@ -15,7 +15,7 @@ CHANCE_EER = 0.5
 
 @dataclass(frozen=True)
 class Entry:
-    """One cell. `shade` runs from 0, white, to 1, the darkest."""
+    """One cell of a matrix. `shade` runs from 0, white, to 1, the darkest."""
 
     text: str
     detail: str = ""
@@ -25,7 +25,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Matrix:
-    """`entries` is keyed by (column, row), and leaves out the cells that have no trials."""
+    """A table with conditions on both axes. `entries` is keyed by (column, row), and omits cells with no trials."""
 
     title: str
     column_title: str
@@ -48,7 +48,7 @@ def header_groups(conditions: Sequence[Condition]) -> list[dict[int, tuple[str, 
 
 
 def eer_matrix(system: SystemResults) -> Matrix:
-    """Graciarena et al.'s Table 2. One scale of shades serves all systems, so that they can be compared."""
+    """The EER of each cell, as in Graciarena et al.'s Table 2. All systems share one scale of shades."""
 
     def entry(result: Result) -> Entry:
         detail = too_few(result.rates) if is_rough(result.rates) else span(result.eer_interval)
@@ -59,7 +59,7 @@ def eer_matrix(system: SystemResults) -> Matrix:
 
 
 def change_matrix(system: SystemResults, baseline: SystemResults) -> Matrix:
-    """Graciarena et al.'s Tables 3 to 8: absolute differences, marked by a test of relative ones."""
+    """Each cell's EER less the baseline's, marked where significant, as in Graciarena et al.'s Tables 3 to 8."""
 
     def entry(result: Result) -> Entry:
         change = result.change
@@ -71,7 +71,7 @@ def change_matrix(system: SystemResults, baseline: SystemResults) -> Matrix:
 
 
 def cllr_matrix(system: SystemResults) -> Matrix:
-    """Cllr over minimum Cllr. The darkest shade is 1 bit, which a system that knows nothing achieves."""
+    """The Cllr and minimum Cllr of each cell. The darkest shade is 1 bit, the cost of always answering LR = 1."""
 
     def entry(result: Result) -> Entry:
         rates = result.rates
@@ -97,5 +97,5 @@ def confusion_matrix(title: str, labelled_and_detected: Iterable[tuple[str, str]
 
 def _by_cell(title: str, system: SystemResults, entry: Callable[[Result], Entry]) -> Matrix:
     trial_key = system.trials.trial_key
-    entries = {pair: entry(one) for pair, one in system.cells.items() if one.rates.targets + one.rates.nontargets}
+    entries = {pair: entry(cell) for pair, cell in system.cells.items() if cell.rates.targets + cell.rates.nontargets}
     return Matrix(title, "Enrolled in", "Tested in", trial_key.enroll.conditions, trial_key.test.conditions, entries)

@@ -55,4 +55,4 @@ def write_page(
 def page_files(path: Path, figure_names: str) -> list[Path]:
     """The page, and the files beside it that would be replaced by figures whose names match this expression."""
     name = re.compile(rf"{re.escape(path.stem)}-(?:{figure_names})\.(?:svg|pdf)")
-    return [path, *sorted(each for each in path.parent.glob(f"{escape(path.stem)}-*") if name.fullmatch(each.name))]
+    return [path, *sorted(file for file in path.parent.glob(f"{escape(path.stem)}-*") if name.fullmatch(file.name))]

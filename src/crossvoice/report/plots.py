@@ -28,7 +28,7 @@ class Estimate:
 
 
 def det_plot(curves: Mapping[str, tuple[Floats, Bools]]) -> Figure:
-    """Wu et al.'s Figure 3, from each curve's scores and key. A marker on the diagonal is its EER."""
+    """DET curves, as in Wu et al.'s Figure 3, from each one's scores and key. A marker on the diagonal is its EER."""
     ticks = ndtri(DET_TICKS / 100)
     with canvas(7.2, 4.8) as (figure, axes):
         axes.axline((0, 0), slope=1, color="#b0b0b0", linewidth=0.8)
@@ -49,7 +49,7 @@ def det_plot(curves: Mapping[str, tuple[Floats, Bools]]) -> Figure:
 
 
 def tippett_plot(llrs: Floats, is_target: Bools, *, marked: Estimate | None = None) -> Figure:
-    """The share of trials whose LR is at least each value. `llrs` and `marked` are natural logs."""
+    """A Tippett plot: the share of trials whose LR is at least each value. `llrs` and `marked` are natural logs."""
     llrs, is_target = keyed(llrs, is_target)
     kinds = {"Same speaker": llrs[is_target], "Different speakers": llrs[~is_target]}
     shown = [-1.0, 1.0, *([marked.value, *(marked.interval or ())] if marked else [])]
@@ -83,7 +83,7 @@ def sweep_plot(
     logarithmic: bool = False,
     levels: Mapping[str, float] | None = None,
 ) -> Figure:
-    """Wu et al.'s Figures 4 and 5. Each series maps a swept value to the estimate there.
+    """Curves with intervals, as in Wu et al.'s Figures 4 and 5. Each series maps a swept value to its estimate.
 
     `levels` are drawn straight across, to compare with.
     """
@@ -127,4 +127,6 @@ def interval_plot(series: Mapping[str, Mapping[str, Estimate]], rows: Sequence[s
 
 def _columns(estimates: Sequence[Estimate]) -> Floats:
     """[3, estimates]: values, lower ends and upper ends."""
-    return np.reshape([(one.value, *(one.interval or (math.nan, math.nan))) for one in estimates], (-1, 3)).T
+    return np.reshape(
+        [(estimate.value, *(estimate.interval or (math.nan, math.nan))) for estimate in estimates], (-1, 3)
+    ).T

@@ -13,12 +13,13 @@ from crossvoice.study.runner import Detections
 
 
 def conclusions(results: StudyResults) -> list[str]:
+    """The sentences that lead a study's report and end its output in the terminal."""
     return [
         *_overlap(results),
         *_ranking(results.evaluation, "system"),
         *_hardest_cell(results.evaluation),
         *(_ranking(results.microphones, "microphone") if results.microphones else ()),
-        *(sentence for each in results.sweeps for sentence in _sweep(each)),
+        *(sentence for sweep in results.sweeps for sentence in _sweep(sweep)),
         *map(_left_out, results.left_out),
         *_detector(results),
         *_word_errors(results),
@@ -26,21 +27,21 @@ def conclusions(results: StudyResults) -> list[str]:
 
 
 def detectors(results: StudyResults) -> dict[str, Detections]:
-    """Labelled and detected conditions, once for all the systems that decide alike."""
+    """Each distinct set of condition detections, under the joined names of the systems that gave it."""
     alike = by_key(results.detections, lambda name: results.detections[name].pairs)
     return {", ".join(names): results.detections[names[0]] for names in alike.values()}
 
 
 def _overlap(results: StudyResults) -> Iterator[str]:
     splits = results.splits
-    heard = {speaker for each in (splits.train, splits.cohort) if each for speaker in each.speakers}
-    if shared := heard & {*splits.enroll.speakers, *splits.test.speakers}:
-        yield f"These results may be too good: training heard {len(shared):,} of the evaluation speakers."
+    trained = {speaker for corpus in (splits.train, splits.cohort) if corpus for speaker in corpus.speakers}
+    if shared := trained & {*splits.enroll.speakers, *splits.test.speakers}:
+        yield f"These results may be too good: training included {len(shared):,} of the evaluation speakers."
 
 
 def _best_first(systems: Sequence[SystemResults]) -> list[SystemResults]:
-    measured = (each for each in systems if each.pooled.rates.eer is not None)
-    return sorted(measured, key=lambda each: each.pooled.rates.eer or 0)
+    measured = (system for system in systems if system.pooled.rates.eer is not None)
+    return sorted(measured, key=lambda system: system.pooled.rates.eer or 0)
 
 
 def _ranking(evaluation: Evaluation, kind: str) -> Iterator[str]:
@@ -50,14 +51,14 @@ def _ranking(evaluation: Evaluation, kind: str) -> Iterator[str]:
         if best is not baseline:
             sentence += f" The lowest is that of {best.name}: {eer_in_words(best.pooled)}."
     yield sentence
-    judged = by_key(others, lambda each: each.pooled.change.verdict if each.pooled.change else None)
+    judged = by_key(others, lambda system: system.pooled.change.verdict if system.pooled.change else None)
     phrases: dict[Verdict, str] = {
         "better": "Significantly better than",
         "worse": "Significantly worse than",
         "neither": "Not shown to differ from",
     }
     for verdict, phrase in phrases.items():
-        if named := [f"{each.name} ({_points(each)})" for each in _best_first(judged.get(verdict, []))]:
+        if named := [f"{system.name} ({_points(system)})" for system in _best_first(judged.get(verdict, []))]:
             yield f"{phrase} {baseline.name}, in points of EER: {', '.join(named)}."
 
 
@@ -65,7 +66,7 @@ def _hardest_cell(evaluation: Evaluation) -> Iterator[str]:
     baseline = evaluation.systems[0]
     if len(cells := list(worst_first(baseline))) > 1:
         hardest = cells[0]
-        best = min(evaluation.systems, key=lambda each: each.cells[hardest].rates.eer or 0)
+        best = min(evaluation.systems, key=lambda system: system.cells[hardest].rates.eer or 0)
         rescue = "" if best is baseline else f"; {best.name} has {eer_in_words(best.cells[hardest])} there"
         error = eer_in_words(baseline.cells[hardest])
         yield f"The hardest cell for {baseline.name} is {pair_name(hardest)}, at {error}{rescue}."
@@ -74,7 +75,7 @@ def _hardest_cell(evaluation: Evaluation) -> Iterator[str]:
 def _sweep(results: SweepResults) -> Iterator[str]:
     sweep, points = results.sweep, results.points
     ranked = sorted(points, key=lambda value: points[value].results.pooled.rates.eer or 0)
-    lowest, highest = (f"{eer_in_words(points[each].results.pooled)} at {each}" for each in (ranked[0], ranked[-1]))
+    lowest, highest = (f"{eer_in_words(points[value].results.pooled)} at {value}" for value in (ranked[0], ranked[-1]))
     sentence = f"Over {sweep.vary}, the EER of {sweep.system} runs from {lowest} to {highest}."
     changes = {value: point.results.pooled.change for value, point in points.items()}
     verdicts = {value: change.verdict for value, change in changes.items() if change and change.verdict}
@@ -107,7 +108,7 @@ def _left_out(results: LeftOutResults) -> str:
 
 def _detector(results: StudyResults) -> Iterator[str]:
     for names, detections in detectors(results).items():
-        # A condition that training never heard cannot be detected, and is no mistake of the detector's.
+        # A condition that was not in training cannot be detected, and is no mistake of the detector's.
         if pairs := [pair for pair in detections.pairs if pair[0] in detections.known]:
             mistakes = Counter(pair for pair in pairs if pair[0] != pair[1])
             right = percent(1 - mistakes.total() / len(pairs))
@@ -123,7 +124,7 @@ def _detector(results: StudyResults) -> Iterator[str]:
 
 def _word_errors(results: StudyResults) -> Iterator[str]:
     for name, rates in results.word_errors.items():
-        listed = ", ".join(f"{percent(each.wer)} % in {each.condition or 'unlabelled speech'}" for each in rates)
+        listed = ", ".join(f"{percent(rate.wer)} % in {rate.condition or 'unlabelled speech'}" for rate in rates)
         source = "the words given" if results.study.corpora.ctm else name
         yield f"The word error rate of {source} is {listed}."
 

@@ -28,11 +28,14 @@ _EER, _DISTANCE = "EER (%)", "Mean KL distance"
 
 @dataclass(frozen=True)
 class SweepSection:
+    """The heading and the table of one sweep on the page."""
+
     heading: str
     columns: Mapping[str, list[str]]
 
 
 def write_study_page(path: Path, results: StudyResults, *, overwrite: bool) -> None:
+    """Write the study's HTML report, and its plots as SVG and PDF beside it."""
     evaluation, microphones = results.evaluation, results.microphones
     write_page(
         "study",
@@ -45,26 +48,26 @@ def write_study_page(path: Path, results: StudyResults, *, overwrite: bool) -> N
         shared_changes=_assignments(results.study.recipe),
         conclusions=conclusions(results),
         microphones=microphones and evaluation_context(microphones, heading="Microphone"),
-        sweeps=[_sweep_section(each, evaluation) for each in results.sweeps],
-        left_out=[change_matrix(each.trained_without, each.trained_with) for each in results.left_out],
-        confusions=[confusion_matrix(f"{names}: tests (%)", each.pairs) for names, each in detectors(results).items()],
+        sweeps=[_sweep_section(sweep, evaluation) for sweep in results.sweeps],
+        left_out=[change_matrix(pair.trained_without, pair.trained_with) for pair in results.left_out],
+        confusions=[confusion_matrix(f"{name}: tests (%)", found.pairs) for name, found in detectors(results).items()],
         corpora=_corpus_columns(results),
-        definitions={each.label: _definition(each) for each in results.study.baseline_first},
+        definitions={system.label: _definition(system) for system in results.study.baseline_first},
     )
 
 
 def _figures(results: StudyResults) -> dict[str, Figure]:
     figures = {}
-    for number, each in enumerate(results.sweeps, 1):
-        figures[f"sweep-{number}"] = _sweep_figure(each, lambda point: eer_estimate(point.results.pooled), _EER)
-        if each.sweep.distances:
-            figures[f"distance-{number}"] = _sweep_figure(each, _distance_estimate, _DISTANCE)
+    for number, swept in enumerate(results.sweeps, 1):
+        figures[f"sweep-{number}"] = _sweep_figure(swept, lambda point: eer_estimate(point.results.pooled), _EER)
+        if swept.sweep.distances:
+            figures[f"distance-{number}"] = _sweep_figure(swept, _distance_estimate, _DISTANCE)
     if results.microphones:
-        eers = {one.name: eer for one in results.microphones.systems if (eer := eer_estimate(one.pooled))}
+        eers = {mic.name: eer for mic in results.microphones.systems if (eer := eer_estimate(mic.pooled))}
         figures["microphones"] = interval_plot({results.evaluation.systems[0].name: eers}, list(eers), label=_EER)
     if results.left_out:
-        rows = {f"{each.left_out.system}: {each.left_out.condition}": each for each in results.left_out}
-        series: dict[str, dict[str, Estimate]] = {"Heard in training": {}, "Left out": {}}
+        rows = {f"{pair.left_out.system}: {pair.left_out.condition}": pair for pair in results.left_out}
+        series: dict[str, dict[str, Estimate]] = {"Included in training": {}, "Left out": {}}
         for row, pair in rows.items():
             for points, system in zip(series.values(), (pair.trained_with, pair.trained_without), strict=True):
                 if eer := eer_estimate(system.pooled):
@@ -111,9 +114,9 @@ def _corpus_columns(results: StudyResults) -> dict[str, list[str]]:
     corpora: dict[str, Corpus] = {role: corpus for role, corpus in roles.items() if corpus}
     return {
         "Corpus": list(corpora),
-        "Name": [Path(each.name).name for each in corpora.values()],
-        "Speakers": [f"{len(each.speakers):,}" for each in corpora.values()],
-        "Recordings": [f"{len(each):,}" for each in corpora.values()],
+        "Name": [Path(corpus.name).name for corpus in corpora.values()],
+        "Speakers": [f"{len(corpus.speakers):,}" for corpus in corpora.values()],
+        "Recordings": [f"{len(corpus):,}" for corpus in corpora.values()],
     }
 
 

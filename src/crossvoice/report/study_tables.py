@@ -18,11 +18,11 @@ def study_record(results: StudyResults) -> dict[str, Any]:
 
 def possible_tables(study: Study) -> list[str]:
     """The tables that may get rows, as far as is known before the study runs."""
-    trains = any(each.system for each in study.systems)
+    trains = any(system.system for system in study.systems)
     conditional = {
         "microphones": study.microphones,
         "sweeps": study.sweeps,
-        "distances": any(each.distances for each in study.sweeps),
+        "distances": any(sweep.distances for sweep in study.sweeps),
         "left_out": study.left_out,
         "detector": trains and study.detect,
         "word_errors": trains,
@@ -32,17 +32,17 @@ def possible_tables(study: Study) -> list[str]:
 
 def _sweeps(results: StudyResults) -> list[Row]:
     return [
-        {"system": each.sweep.system, "vary": each.sweep.vary, "value": value}
+        {"system": swept.sweep.system, "vary": swept.sweep.vary, "value": value}
         | dict(result_figures(point.results.pooled))
-        for each in results.sweeps
-        for value, point in each.points.items()
+        for swept in results.sweeps
+        for value, point in swept.points.items()
     ]
 
 
 def _distances(results: StudyResults) -> list[Row]:
     rows: list[Row] = []
-    for each in results.sweeps:
-        for point in (*each.points.values(), *each.beside.values()):
+    for swept in results.sweeps:
+        for point in (*swept.points.values(), *swept.beside.values()):
             if distance := point.distance:
                 low, high = distance.interval or (None, None)
                 figures = {"distance": distance.nats, "low": low, "high": high, "models": distance.models}
@@ -52,9 +52,9 @@ def _distances(results: StudyResults) -> list[Row]:
 
 def _left_out(results: StudyResults) -> list[Row]:
     return [
-        {"condition": each.left_out.condition, "heard": system is each.trained_with, **row}
-        for each in results.left_out
-        for system in (each.trained_with, each.trained_without)
+        {"condition": pair.left_out.condition, "heard": system is pair.trained_with, **row}
+        for pair in results.left_out
+        for system in (pair.trained_with, pair.trained_without)
         for row in system_rows(system)
         if row["targets"] or row["nontargets"]
     ]
@@ -75,7 +75,7 @@ def _detector(results: StudyResults) -> list[Row]:
 
 
 def _words(results: StudyResults) -> list[Row]:
-    return [{"recogniser": name, **asdict(each)} for name, rates in results.word_errors.items() for each in rates]
+    return [{"recogniser": name, **asdict(rate)} for name, rates in results.word_errors.items() for rate in rates]
 
 
 TABLES: Mapping[str, Callable[[StudyResults], list[Row]]] = {

@@ -15,7 +15,7 @@ from crossvoice.report.summary import summary_columns
 
 
 def print_evaluation(evaluation: Evaluation) -> None:
-    """The pooled figures, then each system's findings and matrices."""
+    """Print the pooled results, then each system's findings and matrices."""
     console = _console()
     _print_summary(console, evaluation)
     baseline = evaluation.systems[0]
@@ -30,7 +30,7 @@ def print_evaluation(evaluation: Evaluation) -> None:
 
 
 def print_conclusions(evaluation: Evaluation, sentences: Iterable[str]) -> None:
-    """The pooled figures, and what to make of them."""
+    """Print the pooled results, then the sentences."""
     console = _console()
     _print_summary(console, evaluation)
     console.print("", *map(printable, sentences), sep="\n")

@@ -15,8 +15,8 @@ def transcription_record(
     """What `transcribe` prints as JSON. Transcripts that went to a file are left out."""
     return {
         "recordings": len(transcriptions),
-        "words": sum(len(each.transcript.words) for each in transcriptions),
-        "aligned_words": sum(each.transcript.aligned_words for each in transcriptions),
+        "words": sum(len(transcription.transcript.words) for transcription in transcriptions),
+        "aligned_words": sum(transcription.transcript.aligned_words for transcription in transcriptions),
         "word_errors": list(map(asdict, errors)),
         "files": {unit: str(path) for unit, path in files.items()},
         "transcripts": [] if "words" in files else list(map(_transcript, transcriptions)),
@@ -26,17 +26,17 @@ def transcription_record(
 def transcription_lines(record: Mapping[str, Any]) -> list[str]:
     """A `transcription_record` in words."""
     return [
-        *(f"{each['id']}: {each['text']}" for each in record["transcripts"]),
+        *(f"{transcript['id']}: {transcript['text']}" for transcript in record["transcripts"]),
         *(f"Wrote the {unit} to {path}." for unit, path in record["files"].items()),
         f"Phones were found for {record['aligned_words']:,} of {record['words']:,} words.",
         *(
-            f"Word error rate{', ' + each['condition'] if each['condition'] else ''}: {percent(each['wer'])} % "
-            f"of {each['words']:,} words"
-            for each in record["word_errors"]
+            f"Word error rate{', ' + rate['condition'] if rate['condition'] else ''}: {percent(rate['wer'])} % "
+            f"of {rate['words']:,} words"
+            for rate in record["word_errors"]
         ),
     ]
 
 
 def _transcript(transcription: Transcription) -> dict[str, Any]:
-    timed = {unit: [each._asdict() for each in transcription.timed(unit)] for unit in get_args(Unit)}
+    timed = {unit: [token._asdict() for token in transcription.timed(unit)] for unit in get_args(Unit)}
     return {"id": transcription.recording.id, "text": " ".join(transcription.transcript.words), **timed}

@@ -7,7 +7,7 @@ from crossvoice.metrics.trial_key import Pair
 
 UNDEFINED = "n/a"
 ROUGH = "~"
-FEWEST_TRIALS = 30  # of each kind; with fewer, one trial moves a miss or false-alarm rate by over 3 points
+FEWEST_TRIALS = 30  # Judgement: with fewer of either kind, one trial moves an error rate by over 3 points
 MARKS: dict[Verdict | None, str] = {"better": "▼ ", "worse": "▲ ", "neither": "", None: ""}
 JUDGEMENTS: dict[Verdict | None, str] = {
     "better": "significantly better",
@@ -18,10 +18,12 @@ JUDGEMENTS: dict[Verdict | None, str] = {
 
 
 def decimal(value: float | None) -> str:
+    """A number to three decimal places, or `n/a`."""
     return UNDEFINED if value is None else f"{value:.3f}"
 
 
 def percent(fraction: float | None, *, signed: bool = False) -> str:
+    """A fraction in percent to two decimal places, without the % sign, or `n/a`."""
     return UNDEFINED if fraction is None else f"{100 * fraction:{'+' if signed else ''}z.2f}"
 
 
@@ -51,11 +53,13 @@ def cost_figure(cost: float | None, rates: ErrorRates) -> str:
 
 
 def too_few(rates: ErrorRates) -> str:
-    count, kind = min((rates.targets, "target"), (rates.nontargets, "non-target"), key=lambda each: each[0])
+    """The count of the scarcer kind of trial, as in `only 4 target trials`."""
+    count, kind = min((rates.targets, "target"), (rates.nontargets, "non-target"), key=lambda counted: counted[0])
     return f"only {count} {kind} trial{'s' * (count > 1)}"
 
 
 def eer_in_words(result: Result) -> str:
+    """The EER in percent, followed by its interval or by a warning that it has too few trials."""
     doubt = f"{too_few(result.rates)}: too few to measure it" if is_rough(result.rates) else span(result.eer_interval)
     return f"{eer_figure(result.rates)} %" + (f" ({doubt})" if doubt else "")
 

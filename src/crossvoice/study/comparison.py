@@ -15,6 +15,8 @@ from crossvoice.study.splits import Splits
 
 
 class Comparisons:
+    """Evaluates a study's scores, choosing the trials and cells for each kind of comparison."""
+
     def __init__(self, study: Study, splits: Splits) -> None:
         self._study = study
         self._trial_key = self._microphone_key = splits.trial_key(study.conditions)
@@ -29,7 +31,7 @@ class Comparisons:
                 f"Under [microphones], give a baseline that some do have: {some_of(list(matched)) or 'none'}."
             )
         self._on_microphone = {baseline: matched[baseline], **matched}
-        others = tuple(each for each in study.conditions if each.lower() != column.lower())
+        others = tuple(label for label in study.conditions if label.lower() != column.lower())
         if others == study.conditions:
             # Cells would mix microphones, so systems meet on the baseline one, as in Tables 2 to 5.
             self._shown = matched[baseline]
@@ -40,17 +42,21 @@ class Comparisons:
             self._microphone_key = replace(one_cell, speakers=self._trial_key.speakers)
 
     def scored(self, scores: Floats, *, raw: bool) -> KeyedScores:
+        """Join the scores of all the study's trials with their key."""
         return KeyedScores(scores, self._trial_key, raw)
 
     def of_systems(self, systems: Mapping[str, KeyedScores]) -> Evaluation:
-        return self._analyse({name: each.select(self._shown) for name, each in systems.items()})
+        """Compare systems, the first being the baseline."""
+        return self._analyse({name: scores.select(self._shown) for name, scores in systems.items()})
 
     def in_condition(self, systems: Mapping[str, KeyedScores], condition: str) -> Evaluation:
+        """Compare systems on the trials that are enrolled or tested in this condition."""
+
         def has_it(side: ConditionLabels) -> Bools:
-            return np.array(["/".join(each) == condition for each in side.conditions])[side.of_trial]
+            return np.array(["/".join(labels) == condition for labels in side.conditions])[side.of_trial]
 
         chosen = self._shown[(has_it(self._trial_key.enroll) | has_it(self._trial_key.test))[self._shown]]
-        return self._analyse({name: each.select(chosen) for name, each in systems.items()})
+        return self._analyse({name: scores.select(chosen) for name, scores in systems.items()})
 
     def of_microphones(self, system: KeyedScores) -> Evaluation | None:
         """Tables 6 to 8: each microphone on both sides of a trial, against the baseline one."""

@@ -36,11 +36,11 @@ def run_experiment(study: Study, data: Path | str, out: Path | str, *, overwrite
 
     # Score files come first, as they are quick to read and may be refused.
     systems = {
-        each.label: comparison.scored(
-            read_scores(data / each.scores, splits.trials), raw=study.raw if each.raw is None else each.raw
+        system.label: comparison.scored(
+            read_scores(data / system.scores, splits.trials), raw=study.raw if system.raw is None else system.raw
         )
-        for each in study.systems
-        if each.scores
+        for system in study.systems
+        if system.scores
     }
     detections, distances = {}, {}
     measured = {name for sweep in study.sweeps if sweep.distances for name in sweep.beside}
@@ -50,22 +50,22 @@ def run_experiment(study: Study, data: Path | str, out: Path | str, *, overwrite
             detections[name] = detected
         if name in measured and run.has_distance(splits):
             distances[name] = runner.distance(run)
-    evaluation = comparison.of_systems({each.label: systems[each.label] for each in study.baseline_first})
+    evaluation = comparison.of_systems({system.label: systems[system.label] for system in study.baseline_first})
 
-    def swept(sweep: Sweep) -> SweepResults:
-        series, gaps = {sweep.system: systems[sweep.system]}, []
+    def sweep_results(sweep: Sweep) -> SweepResults:
+        series, swept_distances = {sweep.system: systems[sweep.system]}, []
         for run in plan.sweeps[sweep].values():
             series[run.name] = scored(run)
-            gaps.append(runner.distance(run) if sweep.distances else None)
-        points = map(Point, comparison.of_systems(series).systems[1:], gaps)
+            swept_distances.append(runner.distance(run) if sweep.distances else None)
+        points = map(Point, comparison.of_systems(series).systems[1:], swept_distances)
         beside = {
-            each.name: Point(each, distances.get(each.name) if sweep.distances else None)
-            for each in evaluation.systems
-            if each.name in sweep.beside
+            system.name: Point(system, distances.get(system.name) if sweep.distances else None)
+            for system in evaluation.systems
+            if system.name in sweep.beside
         }
         return SweepResults(sweep, dict(zip(sweep.values, points, strict=True)), beside)
 
-    def deprived(entry: LeftOut) -> LeftOutResults:
+    def left_out_results(entry: LeftOut) -> LeftOutResults:
         run = plan.left_out[entry]
         pair = {entry.system: systems[entry.system], run.name: scored(run)}
         return LeftOutResults(entry, *comparison.in_condition(pair, entry.condition).systems)
@@ -75,8 +75,8 @@ def run_experiment(study: Study, data: Path | str, out: Path | str, *, overwrite
         splits,
         evaluation,
         comparison.of_microphones(systems[evaluation.systems[0].name]),
-        tuple(map(swept, study.sweeps)),
-        tuple(map(deprived, study.left_out)),
+        tuple(map(sweep_results, study.sweeps)),
+        tuple(map(left_out_results, study.left_out)),
         detections,
         _word_errors(study, splits, plan),
     )
@@ -84,12 +84,14 @@ def run_experiment(study: Study, data: Path | str, out: Path | str, *, overwrite
 
 def _word_errors(study: Study, splits: Splits, plan: Plan) -> dict[str, list[WordErrors]]:
     """Each recogniser's errors in the enrolments and tests that have a `reference`."""
-    front_ends = (each for run in plan.runs for each in run.recipe.front_ends(run.train))
+    front_ends = (front_end for run in plan.runs for front_end in run.recipe.front_ends(run.train))
     recognisers = dict.fromkeys(
-        each.transcriber.recogniser for each in front_ends if isinstance(each, TranscribedFrontEnd)
+        front_end.transcriber.recogniser for front_end in front_ends if isinstance(front_end, TranscribedFrontEnd)
     )
-    known = {each.source: each for each in (*splits.enroll, *splits.test) if "reference" in each.labels}
-    corpus = Corpus(splits.test.name, tuple(replace(each, id=str(i)) for i, each in enumerate(known.values())))
+    recordings = (*splits.enroll, *splits.test)
+    known = {recording.source: recording for recording in recordings if "reference" in recording.labels}
+    renumbered = (replace(recording, id=str(i)) for i, recording in enumerate(known.values()))
+    corpus = Corpus(splits.test.name, tuple(renumbered))
     return {
         name: word_error_rates(
             transcribe_corpus(corpus, recogniser=name, phones=False, skip_unusable=True), study.conditions
@@ -103,4 +105,4 @@ def input_files(study: Study, data: Path) -> list[Path]:
     """The corpora, trials, timed words and score files that the study names."""
     files = study.corpora
     corpora = files.train, files.cohort, files.enroll, files.test, files.trials, files.evaluation
-    return [data / name for name in (*corpora, *files.ctms, *(each.scores for each in study.systems)) if name]
+    return [data / name for name in (*corpora, *files.ctms, *(system.scores for system in study.systems)) if name]

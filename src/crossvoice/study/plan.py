@@ -29,26 +29,30 @@ class Run:
     enroll: Corpus
 
     def has_distance(self, splits: Splits) -> bool:
-        """Whether it synthesises models. The upper bound, with its own enrolments, has real ones instead."""
+        """Whether it synthesises models, whose distance from really enrolled ones can be measured."""
         return self.enroll is splits.enroll and synthesises(self.recipe, self.train)
 
 
 @dataclass(frozen=True)
 class Plan:
+    """All of a study's runs, by their purpose."""
+
     systems: Mapping[str, Run]  # those that are trained
     sweeps: Mapping[Sweep, Mapping[Value, Run]]
     left_out: Mapping[LeftOut, Run]
 
     @property
     def runs(self) -> list[Run]:
+        """The runs of the systems, then of the sweeps, then of the left-out conditions."""
         swept = (run for points in self.sweeps.values() for run in points.values())
         return [*self.systems.values(), *swept, *self.left_out.values()]
 
 
 def make_plan(study: Study, splits: Splits, data: Path) -> Plan:
+    """Settle the recipe and corpora of every run, and refuse any that cannot work. Nothing is trained yet."""
     if splits.train is None:
         return Plan({}, {}, {})
-    trained = {each.label: each for each in study.systems if each.system}
+    trained = {system.label: system for system in study.systems if system.system}
     systems = {
         name: Run(
             name,
@@ -61,13 +65,13 @@ def make_plan(study: Study, splits: Splits, data: Path) -> Plan:
         for number, (name, system) in enumerate(trained.items(), 1)
     }
 
-    def point(sweep: Sweep, value: Value, file: Path) -> Run:
+    def swept_run(sweep: Sweep, value: Value, file: Path) -> Run:
         run = replace(systems[sweep.system], name=f"{sweep.system}, {sweep.vary} = {value}", file=file)
         if sweep.vary == UNIVERSAL_COHORT:
             return replace(run, cohort=some_speakers(run.cohort or run.train, int(value), study.seed))
         return replace(run, recipe=_recipe(study, trained[sweep.system], data, _nested(sweep.vary, value)))
 
-    def deprived(entry: LeftOut, number: int) -> Run:
+    def left_out_run(entry: LeftOut, number: int) -> Run:
         run, columns = systems[entry.system], study.conditions
         for corpus in (run.train, splits.test):
             check_conditions(corpus, columns, [entry.condition])
@@ -78,12 +82,12 @@ def make_plan(study: Study, splits: Splits, data: Path) -> Plan:
 
     sweeps = {
         sweep: {
-            value: point(sweep, value, _file(f"scores/sweep-{number}", place, str(value)))
+            value: swept_run(sweep, value, _file(f"scores/sweep-{number}", place, str(value)))
             for place, value in enumerate(sweep.values, 1)
         }
         for number, sweep in enumerate(study.sweeps, 1)
     }
-    plan = Plan(systems, sweeps, {each: deprived(each, i) for i, each in enumerate(study.left_out, 1)})
+    plan = Plan(systems, sweeps, {entry: left_out_run(entry, i) for i, entry in enumerate(study.left_out, 1)})
     for run in (run for sweep, points in sweeps.items() if sweep.distances for run in points.values()):
         if not run.has_distance(splits):
             raise CrossvoiceError(
@@ -93,7 +97,9 @@ def make_plan(study: Study, splits: Splits, data: Path) -> Plan:
     if any(sweep.distances for sweep in sweeps):
         whole_takes(splits.enroll, splits.trials.enroll_ids)  # refuses enrolments that have no takes
     if starved := [run for run in plan.runs if not run.train or (run.cohort is not None and not run.cohort)]:
-        raise CrossvoiceError(f"{starved[0].name} is left with no recordings to learn from. Let it hear more.")
+        raise CrossvoiceError(
+            f"{starved[0].name} is left with no recordings to learn from. Let it train on more conditions."
+        )
     return plan
 
 

@@ -13,7 +13,7 @@ from crossvoice.transcript.transcription import WordErrors
 
 @dataclass(frozen=True)
 class Point:
-    """A system in a sweep. A swept value's `change` is from the system as the study declares it."""
+    """One system's results in a sweep. A swept value's `change` is from the system as the study declares it."""
 
     results: SystemResults
     distance: MeanDistance | None
@@ -21,6 +21,8 @@ class Point:
 
 @dataclass(frozen=True)
 class SweepResults:
+    """The results at each swept value, and those of the systems that are shown beside them."""
+
     sweep: Sweep
     points: Mapping[Value, Point]
     beside: Mapping[str, Point]
@@ -28,7 +30,7 @@ class SweepResults:
 
 @dataclass(frozen=True)
 class LeftOutResults:
-    """Both systems on the trials that have the condition on either side."""
+    """A system trained with and without a condition, on the trials that have it on either side."""
 
     left_out: LeftOut
     trained_with: SystemResults

@@ -1,4 +1,4 @@
-"""Measuring runs. What is finished is kept under a key of all that it depends on, so a study resumes."""
+"""Training and scoring runs. Each result is cached under a hash of all that it depends on, so a study resumes."""
 
 import hashlib
 from collections.abc import Callable
@@ -33,6 +33,8 @@ T = TypeVar("T")
 
 
 class Scores(Record, frozen=True):
+    """A run's scores, as they are cached."""
+
     values: Floats  # [trials]
 
 
@@ -44,6 +46,8 @@ class Detections(Record, frozen=True):
 
 
 class Runner:
+    """Gives the results of runs, training a model only when a result is not yet cached in `out`."""
+
     def __init__(self, splits: Splits, out: Path, *, detect: bool, overwrite: bool) -> None:
         self._splits, self._out, self._detect, self._overwrite = splits, out, detect, overwrite
         self._last: tuple[Run, Model] | None = None  # only one, as a cohort can take hundreds of megabytes
@@ -61,17 +65,18 @@ class Runner:
             raw = not run.recipe.calibrate
             return Scores(score_trials(model, run.enroll, test, trials, raw=raw, detect=self._detect).scores)
 
-        scores = self._kept(run, Scores, measure, "Scoring").values
+        scores = self._cached(run, Scores, measure, "Scoring").values
         write_scores(self._out / run.file, trials, scores, overwrite=self._overwrite)
         return scores
 
     def detections(self, run: Run) -> Detections:
+        """The condition that the run's model detects in each labelled test, beside its label."""
         tests = self._splits.test.locate(self._splits.trials.test_ids)
 
         def measure(model: Model) -> Detections:
             columns = model.condition_columns
-            labelled = [each for each in tests if each.condition(columns) and len(model.conditions) > 1]
-            probes = chain.from_iterable(probes_of(model, [(each, None) for each in labelled], Diagnostics()))
+            labelled = [recording for recording in tests if recording.condition(columns) and len(model.conditions) > 1]
+            probes = chain.from_iterable(probes_of(model, [(recording, None) for recording in labelled], Diagnostics()))
             pairs = (
                 (str(recording.condition(columns)), model.condition_of(probe))
                 for recording, probe in zip(labelled, probes, strict=True)
@@ -79,17 +84,18 @@ class Runner:
             )
             return Detections(tuple(pairs), model.conditions)
 
-        return self._kept(run, Detections, measure, "Detecting conditions with")
+        return self._cached(run, Detections, measure, "Detecting conditions with")
 
     def distance(self, run: Run) -> MeanDistance:
+        """How far the run's synthesised models lie from really enrolled ones."""
         ids = self._splits.trials.enroll_ids
 
         def measure(model: Model) -> MeanDistance:
             return synthesis_distance(model, run.enroll, ids)
 
-        return self._kept(run, MeanDistance, measure, "Measuring the synthesis of")
+        return self._cached(run, MeanDistance, measure, "Measuring the synthesis of")
 
-    def _kept(self, run: Run, kind: type[T], measure: Callable[[Model], T], activity: str) -> T:
+    def _cached(self, run: Run, kind: type[T], measure: Callable[[Model], T], activity: str) -> T:
         path = self._out / "finished" / f"{self._key(run)}.{kind.__name__.lower()}"
         with suppress(OSError, DamagedError):
             return unpack(path.read_bytes(), kind)
@@ -100,7 +106,7 @@ class Runner:
         return record
 
     def _model(self, run: Run) -> Model:
-        """The run's model, which is trained unless the last one will do."""
+        """The run's model. The last one is reused if its training would be the same."""
         same_data = self._last and (self._last[0].train, self._last[0].cohort) == (run.train, run.cohort)
         if self._last and same_data and (model := reused(self._last[1], self._last[0].recipe, run.recipe)):
             return model
@@ -121,10 +127,10 @@ class Runner:
         return hashlib.sha256(pack(parts)).hexdigest()
 
     def _content(self, corpus: Corpus) -> list[object]:
-        sounds = parallel_map(self._fingerprint, [each.source for each in corpus])
+        fingerprints = parallel_map(self._fingerprint, [recording.source for recording in corpus])
         return [
-            (each.id, each.speaker, sorted(each.labels.items()), each.timed_words, sound)
-            for each, sound in zip(corpus, sounds, strict=True)
+            (recording.id, recording.speaker, sorted(recording.labels.items()), recording.timed_words, fingerprint)
+            for recording, fingerprint in zip(corpus, fingerprints, strict=True)
         ]
 
 

@@ -21,6 +21,8 @@ Text = Annotated[str, Meta(min_length=1)]
 
 
 class Corpora(Settings, frozen=True, kw_only=True):
+    """The [corpora] table: the data to train and evaluate on."""
+
     train: Text | None = None
     cohort: Text | None = None
     enroll: Text | None = None
@@ -35,6 +37,7 @@ class Corpora(Settings, frozen=True, kw_only=True):
 
     @property
     def ctms(self) -> tuple[str, ...]:
+        """The CTM files, whether one was given or several."""
         return (self.ctm,) if isinstance(self.ctm, str) else self.ctm
 
     def __post_init__(self) -> None:
@@ -46,7 +49,10 @@ class Corpora(Settings, frozen=True, kw_only=True):
 
 
 class TrialSettings(Settings, frozen=True, kw_only=True):
-    """The defaults are those of Graciarena et al. (section 4), who also cut to 150 seconds."""
+    """The [trials] table: the rules that make trials from labels.
+
+    Paper: the defaults are those of Graciarena et al. (section 4), who also cut recordings to 150 seconds.
+    """
 
     same: tuple[Text, ...] = ("sex",)  # labels on which the two sides must agree
     material: Text = "material"  # the label that says what was read
@@ -55,7 +61,7 @@ class TrialSettings(Settings, frozen=True, kw_only=True):
 
 
 class StudySystem(Settings, frozen=True, kw_only=True):
-    """A named recipe to train, or a score file from anywhere."""
+    """A [[systems]] entry: a named recipe to train, or a score file from any toolkit."""
 
     name: str = ""
     system: Text | None = None
@@ -73,15 +79,20 @@ class StudySystem(Settings, frozen=True, kw_only=True):
 
     @property
     def label(self) -> str:
+        """What the study calls it: its `name`, or else that of its recipe or score file."""
         return self.name or self.system or PurePath(self.scores or "").stem
 
 
 class Microphones(Settings, frozen=True, kw_only=True):
+    """The [microphones] table: the label column that names the microphone, and the one to compare the others with."""
+
     column: Text
     baseline: Text
 
 
 class Sweep(Settings, frozen=True, kw_only=True):
+    """A [[sweeps]] entry: one setting of a system, tried at several values."""
+
     system: Text
     vary: Text  # a dotted recipe value, or UNIVERSAL_COHORT
     values: Annotated[tuple[Value, ...], Meta(min_length=1)]
@@ -91,16 +102,20 @@ class Sweep(Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if len(set(self.values)) < len(self.values):
             raise ValueError("give each of `values` once")
-        if self.vary == UNIVERSAL_COHORT and not all(type(one) is int and one > 0 for one in self.values):
+        if self.vary == UNIVERSAL_COHORT and not all(type(value) is int and value > 0 for value in self.values):
             raise ValueError(f"the values of {UNIVERSAL_COHORT} count speakers, so give whole numbers from 1")
 
 
 class LeftOut(Settings, frozen=True, kw_only=True):
+    """A [[left_out]] entry: a system to train again without one condition."""
+
     system: Text
     condition: Text
 
 
 class Study(Settings, frozen=True, kw_only=True):
+    """A whole study file, as docs/studies.md describes it."""
+
     title: str = "Speaker verification study"
     corpora: Corpora
     trials: TrialSettings | None = None
@@ -117,12 +132,12 @@ class Study(Settings, frozen=True, kw_only=True):
     seed: Annotated[int, Meta(ge=0)] = 0
 
     def __post_init__(self) -> None:
-        names = [each.label for each in self.systems]
-        trained = [each.label for each in self.systems if each.system]
+        names = [system.label for system in self.systems]
+        trained = [system.label for system in self.systems if system.system]
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise ValueError(f"several systems are called {some_of(repeated)}, so give each its own `name`")
-        retrained = [each.system for each in self.left_out] + [each.system for each in self.sweeps]
-        compared = [self.baseline or names[0], *(name for each in self.sweeps for name in each.beside)]
+        retrained = [entry.system for entry in self.left_out] + [sweep.system for sweep in self.sweeps]
+        compared = [self.baseline or names[0], *(name for sweep in self.sweeps for name in sweep.beside)]
         if unknown := [name for name in (*compared, *retrained) if name not in names]:
             raise ValueError(f"no system is called {unknown[0]!r}, so choose from {some_of(names)}")
         if fixed := [name for name in retrained if name not in trained]:
@@ -136,10 +151,12 @@ class Study(Settings, frozen=True, kw_only=True):
 
     @property
     def baseline_first(self) -> list[StudySystem]:
-        return sorted(self.systems, key=lambda each: each.label != self.baseline)
+        """The systems in the file's order, with the baseline moved to the front."""
+        return sorted(self.systems, key=lambda system: system.label != self.baseline)
 
 
 def read_study(path: Path) -> Study:
+    """Read and check a study's TOML file."""
     try:
         return msgspec.convert(read_toml(path), Study)
     except msgspec.ValidationError as error:

@@ -18,6 +18,8 @@ from crossvoice.study.trials import make_trials
 
 @dataclass(frozen=True, eq=False)
 class Splits:
+    """A study's corpora for training, the cohort, enrolment and test, and its trial list."""
+
     train: Corpus | None
     cohort: Corpus | None
     enroll: Corpus
@@ -28,7 +30,7 @@ class Splits:
         """The trials with the conditions that these labels form. Only `condition` may be absent."""
         by = () if columns == ("condition",) else columns
         for column in by:
-            if not any(each.condition([column]) for each in (*self.enroll, *self.test)):
+            if not any(recording.condition([column]) for recording in (*self.enroll, *self.test)):
                 raise CrossvoiceError(
                     f"No recording of {self.test.name} has a label {column!r}. Name a column that it has."
                 )
@@ -42,18 +44,18 @@ def read_splits(study: Study, data: Path) -> Splits:
     def opened(name: str) -> Corpus:
         if not (path := data / name).exists():
             raise CrossvoiceError(f"There is no {path}. Give `data=` the folder that holds {name}.")
-        trains = any(each.system for each in study.systems)
+        trains = any(system.system for system in study.systems)
         return read_corpus_with_vectors(path) if trains else read_corpus(path, audio=False)
 
     names = [name for name in (files.train, files.cohort, files.enroll, files.test, files.evaluation) if name]
-    corpora = all_with_ctm(list(map(opened, names)), [data / each for each in files.ctms])
+    corpora = all_with_ctm(list(map(opened, names)), [data / name for name in files.ctms])
     read: dict[str | None, Corpus] = dict(zip(names, corpora, strict=True))
 
     def pool(name: str | None) -> Corpus:
         corpus = with_labels(read[name], files.only)
         return corpus.thinned(files.per_speaker, study.seed) if files.per_speaker else corpus
 
-    def heard(corpus: Corpus) -> Corpus:
+    def through_channels(corpus: Corpus) -> Corpus:
         return simulated(corpus, files.simulate, seed=study.seed) if files.simulate else corpus
 
     train, cohort = (pool(name) if name else None for name in (files.train, files.cohort))
@@ -69,6 +71,6 @@ def read_splits(study: Study, data: Path) -> Splits:
             cohort = cohort and without_speakers(cohort, evaluation)
         else:
             evaluation = pool(files.evaluation)
-        enroll = test = heard(cut(evaluation, rules.seconds) if rules.seconds else evaluation)
+        enroll = test = through_channels(cut(evaluation, rules.seconds) if rules.seconds else evaluation)
         trials = make_trials(test, rules)
-    return Splits(train and heard(train), cohort and heard(cohort), enroll, test, trials)
+    return Splits(train and through_channels(train), cohort and through_channels(cohort), enroll, test, trials)

@@ -20,11 +20,11 @@ _ROWS_AT_ONCE = 1024
 
 def make_trials(corpus: Corpus, rules: TrialSettings) -> Trials:
     """Every recording enrolled, and tested against every other that the rules allow."""
-    if nameless := [each.id for each in corpus if each.speaker is None]:
+    if nameless := [recording.id for recording in corpus if recording.speaker is None]:
         raise CrossvoiceError(
             f"{corpus.name} gives no speaker for {some_of(nameless)}. Add it, so that trials have a key."
         )
-    speakers = _codes([each.speaker for each in corpus])
+    speakers = _codes([recording.speaker for recording in corpus])
     agreeing = [_label_codes(corpus, column) for column in rules.same if _is_labelled(corpus, column)]
     # These labels count within a speaker: two people's "take 1" are not one take.
     too_alike = ["take", rules.material, *(["session"] if rules.across_sessions else [])]
@@ -45,13 +45,13 @@ def make_trials(corpus: Corpus, rules: TrialSettings) -> Trials:
         )
     # The rules are symmetric, so both sides use the same recordings.
     used = np.bincount(enroll, minlength=len(corpus)) > 0
-    ids = [each.id for each, wanted in zip(corpus, used, strict=True) if wanted]
+    ids = [recording.id for recording, wanted in zip(corpus, used, strict=True) if wanted]
     place = np.cumsum(used, dtype=np.int32) - 1
     return Trials(ids, ids, place[enroll], place[test], is_target)
 
 
 def _is_labelled(corpus: Corpus, column: str) -> bool:
-    missing = [each.id for each in corpus if each.condition([column]) is None]
+    missing = [recording.id for recording in corpus if recording.condition([column]) is None]
     if len(missing) == len(corpus):
         note(f"{corpus.name} has no label {column!r}, so the two sides of a trial may differ in it.")
     elif missing:
@@ -62,7 +62,7 @@ def _is_labelled(corpus: Corpus, column: str) -> bool:
 
 
 def _label_codes(corpus: Corpus, column: str) -> Ints:
-    return _codes([each.condition([column]) for each in corpus])
+    return _codes([recording.condition([column]) for recording in corpus])
 
 
 def _codes(values: Sequence[str | None]) -> Ints:

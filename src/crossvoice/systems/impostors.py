@@ -22,7 +22,7 @@ from crossvoice.systems.protocol import System
 
 
 class ZNormStatistics(Record, frozen=True):
-    """What normalisation must know of a voiceprint."""
+    """The enrolment side of score normalisation: a voiceprint's scores against the impostors' probes."""
 
     speaker: str | None
     condition: int  # the one with most of its recordings
@@ -30,7 +30,10 @@ class ZNormStatistics(Record, frozen=True):
 
 
 class Impostors(Record, frozen=True):
-    """One recording for each speaker and condition, held in the forms that the method needs."""
+    """The cohort for score normalisation: one recording for each speaker and condition.
+
+    They are held as probes for Z-norm, as voiceprints for T-norm, or as both, as the method needs.
+    """
 
     settings: NormalisationSettings
     speakers: tuple[str, ...]
@@ -46,7 +49,7 @@ class Impostors(Record, frozen=True):
         groups: Sequence[Sequence[AnyProbe]],
         speakers: Sequence[str | None],
     ) -> list[ZNormStatistics]:
-        """The enrolment side's share of the work, done once for voiceprints made from `groups`."""
+        """Score voiceprints against the impostors once, at enrolment. `groups` are the probes that made them."""
         scores = system.score(voiceprints, self.probes) if self.probes else np.empty((len(groups), 0))
         conditions = [int(np.sum([probe.conditions for probe in group], axis=0).argmax()) for group in groups]
         return [ZNormStatistics(*fields) for fields in zip(speakers, conditions, scores, strict=True)]
@@ -58,7 +61,7 @@ class Impostors(Record, frozen=True):
         z_norms: Sequence[ZNormStatistics],
         probes: Sequence[AnyProbe],
     ) -> Floats:
-        """[voiceprints, probes]. The claimed speaker is never among their own impostors."""
+        """Normalised scores [voiceprints, probes]. The claimed speaker is never among their own impostors."""
         scores = system.score([*voiceprints, *self.voiceprints], probes)
         claimed = np.array([statistics.speaker for statistics in z_norms], object)
         impostor_scores = ImpostorScores(
@@ -89,7 +92,7 @@ def choose_impostors(
     for condition in range(len(data.conditions)):
         groups = list(data.in_condition(condition).by_speaker_and_condition().values())
         examples += [groups[i].examples[0] for i in rng.permutation(len(groups))[: settings.impostors]]
-    speakers, conditions = [each.speaker for each in examples], [each.condition for each in examples]
+    speakers, conditions = [example.speaker for example in examples], [example.condition for example in examples]
 
     method = METHODS[settings.method]
     chosen = data.subset(examples)

@@ -22,29 +22,30 @@ from crossvoice.transcript.syllables import Role, roles, syllables_in_word
 Constraint = Literal["nuclei", "onsets", "codas", "n", "one-syllable-words"]
 
 CONSTRAINTS: Mapping[Constraint, Callable[[Transcript], Bools]] = {
-    "nuclei": lambda said: roles(said) == Role.NUCLEUS,
-    "onsets": lambda said: roles(said) == Role.ONSET,
-    "codas": lambda said: roles(said) == Role.CODA,
-    "n": lambda said: said.phones == PHONES.index("N"),
-    "one-syllable-words": lambda said: syllables_in_word(said) == 1,
+    "nuclei": lambda transcript: roles(transcript) == Role.NUCLEUS,
+    "onsets": lambda transcript: roles(transcript) == Role.ONSET,
+    "codas": lambda transcript: roles(transcript) == Role.CODA,
+    "n": lambda transcript: transcript.phones == PHONES.index("N"),
+    "one-syllable-words": lambda transcript: syllables_in_word(transcript) == 1,
 }
 
-_MAPPING_RELEVANCE = 16.0
+_MAPPING_RELEVANCE = 16.0  # Judgement: the customary relevance factor of MAP adaptation
 
 
 class FeatureMapped(Record, frozen=True, tag="mapped", tag_field="kind"):
-    """Sex and handset normalisation, by feature mapping from the likeliest pair of the two."""
+    """All frames, normalised by feature mapping from the most likely pair of sex and handset."""
 
     cepstrum: Cepstrum
     ubms: ConditionUbms  # one for each sex in each condition
 
     def frames(self, observation: Observation) -> list[Floats]:
+        """The mapped frames [frames, dimensions], as a list of one, as there is one subsystem."""
         frames = self.cepstrum.frames(observation.features)
         return [map_features(frames, self.ubms.adapted[self.ubms.detect(frames)], self.ubms.root)]
 
 
 class Constrained(Record, frozen=True, tag="constrained", tag_field="kind"):
-    """The constraints of Bocklet and Shriberg (2009)."""
+    """One subsystem for each constraint of Bocklet and Shriberg (2009), such as the frames in syllable nuclei."""
 
     cepstrum: Cepstrum
     names: tuple[Constraint, ...]
@@ -53,8 +54,8 @@ class Constrained(Record, frozen=True, tag="constrained", tag_field="kind"):
         """The frames, perhaps none, that meet each constraint."""
         frames = self.cepstrum.frames(observation.features)
         phones = observation.phone_of_frame[self.cepstrum.loud(observation.features)]
-        met = (CONSTRAINTS[name](observation.said) for name in self.names)
-        return [frames[np.append(each, False)[phones]] for each in met]
+        phone_masks = (CONSTRAINTS[name](observation.said) for name in self.names)
+        return [frames[np.append(mask, False)[phones]] for mask in phone_masks]
 
 
 Selection = FeatureMapped | Constrained
@@ -63,13 +64,15 @@ Selection = FeatureMapped | Constrained
 def train_mapping(
     data: TrainingSet, front_end: FrontEnd, cepstrum: Cepstrum, ubm: UbmSettings, seed: int
 ) -> FeatureMapped:
+    """Train the root UBM of feature mapping, and adapt it to each sex in each condition. The result is cached."""
+
     def frames(part: TrainingSet) -> Lazy[Floats]:
         return Lazy(cepstrum.frames, part.features(front_end))
 
     def train() -> FeatureMapped:
         root = train_ubm(frames(data), ubm, seed).mixture
-        groups = grouped(data.examples, lambda each: (each.sex, each.condition))
-        ubms = train_condition_ubms(root, [frames(data.subset(each)) for each in groups], _MAPPING_RELEVANCE)
+        groups = grouped(data.examples, lambda example: (example.sex, example.condition))
+        ubms = train_condition_ubms(root, [frames(data.subset(group)) for group in groups], _MAPPING_RELEVANCE)
         return FeatureMapped(cepstrum, ubms)
 
     return data.cached((front_end, cepstrum, ubm, seed), FeatureMapped, train)

@@ -33,12 +33,18 @@ from crossvoice.systems.eigenchannel.system import Subsystem, SupervectorSystem,
 from crossvoice.transcript.recognition import DEFAULT_RECOGNISER
 from crossvoice.transcript.transcriber import Transcriber
 
-_SESSION_RECORDINGS = 3000  # eigenchannels learn from a sample this large
-_COMBINER_SHARE = 0.15  # of the speakers, at most, are held out for the combiner
-_COMBINER_RECORDINGS = 600
+_SESSION_RECORDINGS = 3000  # Judgement: eigenchannels learn from a sample this large, which bounds memory
+_COMBINER_SHARE = 0.15  # Judgement: at most this share of the speakers is held out for the combiner,
+_COMBINER_RECORDINGS = 600  # with at most this many recordings
 
 
 class EigenchannelSettings(Settings, frozen=True, kw_only=True):
+    """The settings that `sri-gmm` and `constrained-gmm` share.
+
+    Paper: the band of 200 to 3300 Hz, and mean and variance normalisation (section 3.1). Judgement: the other defaults,
+    which the paper does not give.
+    """
+
     features: FilterBank = FilterBank(rate=8000, frame_ms=20, low_hz=200, high_hz=3300, bands=24, masking=0.01)
     cepstrum: Cepstrum = Cepstrum(cepstra=19, with_c0=True, delta_reach=2, quiet_share=0.2, normalise="mean-variance")
     eigenchannels: Annotated[int, Meta(ge=0, le=300)] = 40
@@ -72,6 +78,7 @@ class PreparedEigenchannels:
     seed: int
 
     def fit(self, exclude: Set[str] = frozenset()) -> SupervectorSystem:
+        """Train the eigenchannels without the speakers in `exclude`."""
         return self._system(exclude, self._combiner)
 
     def _system(self, exclude: Set[str], combiner: Combiner) -> SupervectorSystem:
@@ -90,7 +97,7 @@ class PreparedEigenchannels:
 
     @cached_property
     def _combiner(self) -> Combiner:
-        """The weights of the subsystems, learned from speakers whom the eigenchannels have not heard."""
+        """The weights of the subsystems, learned from speakers who are held out of the eigenchannels."""
         equal = Combiner.equal(len(self.ubms))
         if len(self.ubms) == 1:
             return equal
@@ -107,35 +114,43 @@ class PreparedEigenchannels:
 
 
 class SriGmmSettings(EigenchannelSettings, frozen=True, kw_only=True, tag="sri-gmm", tag_field="kind"):
+    """The settings of `sri-gmm`, the paper's baseline. Paper: 2048 Gaussians (section 3.1). Judgement: the rest."""
+
     ubm: UbmSettings = UbmSettings(components=2048, iterations=3)
     mapping: UbmSettings = UbmSettings(components=256, iterations=2)  # for sex and handset normalisation
 
     def front_end(self, corpus: Corpus) -> FilterBankFrontEnd:
+        """The filter bank that every recording is measured with."""
         return FilterBankFrontEnd(self.features)
 
     def prepare(
         self, front_end: FilterBankFrontEnd, data: TrainingSet, cohort: TrainingSet, seed: int
     ) -> PreparedEigenchannels:
+        """Train the feature mapping and the UBM, and collect Baum-Welch statistics."""
         selection = train_mapping(data, front_end, self.cepstrum, self.mapping, seed)
         return self._prepared(front_end, data, selection, [_ubm(data, front_end, selection, self.ubm, seed)], seed)
 
 
 class ConstrainedSettings(EigenchannelSettings, frozen=True, kw_only=True, tag="constrained", tag_field="kind"):
+    """The settings of `constrained-gmm`. Paper: the five constraints and their numbers of Gaussians (section 3.2)."""
+
     recogniser: str = DEFAULT_RECOGNISER
     constraints: Annotated[tuple[Constraint, ...], Meta(min_length=1)] = tuple(CONSTRAINTS)
     ubm: UbmSettings = UbmSettings(components=512, iterations=2)  # one-syllable words get twice as many
 
     def front_end(self, corpus: Corpus) -> TranscribedFrontEnd:
+        """The filter bank, with the words and phones that the constraints select by."""
         return TranscribedFrontEnd(self.features, Transcriber.of(self.recogniser))
 
     def prepare(
         self, front_end: TranscribedFrontEnd, data: TrainingSet, cohort: TrainingSet, seed: int
     ) -> PreparedEigenchannels:
+        """Train a UBM for each constraint, and collect Baum-Welch statistics."""
         selection = Constrained(self.cepstrum, tuple(dict.fromkeys(self.constraints)))
 
         def ubm(name: Constraint) -> Mixture:
             alone = Constrained(self.cepstrum, (name,))
-            if not any(len(alone.frames(each)[0]) for each in data.observations(front_end)):
+            if not any(len(alone.frames(observation)[0]) for observation in data.observations(front_end)):
                 raise CrossvoiceError(
                     f"No speech of {data.name} meets the constraint {name!r}. It needs English speech with true "
                     "`text`, or other `constraints` in the recipe."
@@ -149,7 +164,7 @@ class ConstrainedSettings(EigenchannelSettings, frozen=True, kw_only=True, tag="
 def _ubm(
     data: TrainingSet, front_end: FilterBankFrontEnd, selection: Selection, settings: UbmSettings, seed: int
 ) -> Mixture:
-    """The background model of a selection that has one subsystem."""
-    frames = Lazy(lambda each: selection.frames(each)[0], data.observations(front_end))
+    """The UBM of a selection that has one subsystem."""
+    frames = Lazy(lambda observation: selection.frames(observation)[0], data.observations(front_end))
     key = front_end, selection, settings, seed
     return data.cached(key, Mixture, lambda: train_ubm(frames, settings, seed).mixture)

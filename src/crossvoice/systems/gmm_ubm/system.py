@@ -30,39 +30,44 @@ from crossvoice.runtime.records import Record, Settings
 
 Cepstra = Mfcc | Gaussianised
 
-_MOST_COHORT_MODELS = 4000  # each is as large as the UBM's means, and all are stored in the model
+_MOST_COHORT_MODELS = 4000  # Judgement: each is as large as the UBM's means, and all are stored in the model
 
 
 class CohortSettings(Settings, frozen=True, kw_only=True):
-    size: Annotated[int, Meta(ge=1)] = 20
+    """How the cohort speakers nearest to an enrolled speaker are chosen (equations 4 and 5)."""
+
+    size: Annotated[int, Meta(ge=1)] = 20  # Paper: N in equation 5
     distance: Literal["monte-carlo", "bound"] = "monte-carlo"
-    samples: Annotated[int, Meta(ge=2, le=1_000_000)] = 512  # drawn from each model
-    top: Annotated[int, Meta(ge=1)] = 3  # components evaluated for each sample
+    samples: Annotated[int, Meta(ge=2, le=1_000_000)] = 512  # Judgement: drawn from each model
+    top: Annotated[int, Meta(ge=1)] = 3  # Judgement: components evaluated for each sample
 
 
 class GmmSettings(Settings, frozen=True, kw_only=True, tag="gmm", tag_field="kind"):
-    """The defaults are the paper's baseline (section 4.2)."""
+    """The settings of Wu's five systems. The defaults follow the paper's baseline (section 4.2) as far as it says."""
 
     features: Mfcc = Mfcc()
     ubm: UbmSettings = UbmSettings()
-    relevance: Annotated[float, Meta(gt=0)] = 8.0  # the paper gives none; this did best on held-out training speakers
-    top: Annotated[int, Meta(ge=1)] = 5
+    relevance: Annotated[float, Meta(gt=0)] = 8.0  # Measured: this did best on held-out training speakers
+    top: Annotated[int, Meta(ge=1)] = 5  # Judgement: the customary number of components scored for each frame
     compensation: Literal["none", "feature-mapping", "ubm-sms", "cohort-sms"] = "none"
     cohort: CohortSettings = CohortSettings()
     normalisation: NormalisationSettings = NormalisationSettings()
 
     @property
     def synthesises(self) -> bool:
+        """Whether speaker models are synthesised for the conditions that they were not enrolled in."""
         return self.compensation in ("ubm-sms", "cohort-sms")
 
     def with_cohort_size(self, size: int) -> "GmmSettings":
+        """These settings with another `cohort.size`."""
         return replace(self, cohort=replace(self.cohort, size=size))
 
     def front_end(self, corpus: Corpus) -> Mfcc:
+        """The MFCCs that every recording is measured with."""
         return self.features
 
     def prepare(self, mfcc: Mfcc, data: TrainingSet, cohort: TrainingSet, seed: int) -> "PreparedGmm":
-        """The root UBM is cached, so systems with the same features share it and an interrupted run keeps it."""
+        """Train the root UBM. It is cached, so systems with the same features share it, as does a resumed run."""
         front_end = train_gaussianisation(mfcc, data.features(mfcc), seed) if mfcc.normalise == "gaussianise" else mfcc
         frames = data.features(front_end)
         ubm = data.cached((front_end.key, self.ubm, seed), Ubm, lambda: train_ubm(frames, self.ubm, seed))
@@ -70,15 +75,21 @@ class GmmSettings(Settings, frozen=True, kw_only=True, tag="gmm", tag_field="kin
 
 
 class GmmProbe(Record, frozen=True, tag="gmm", tag_field="kind"):
+    """A recording as its cepstral frames."""
+
     frames: Floats  # [frames, dimensions]
     conditions: Floats  # [conditions] one-hot: the paper decides on a channel
 
 
 class GmmVoiceprint(Record, frozen=True, tag="gmm", tag_field="kind"):
+    """A speaker's means for every UBM that scores them, MAP-adapted or synthesised."""
+
     offsets: Floats  # [scoring UBMs, components, dimensions] from each one's means
 
 
 class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
+    """A trained GMM-UBM system, with the cohort for synthesis if it uses one."""
+
     settings: GmmSettings
     front_end: Cepstra
     ubms: ConditionUbms
@@ -95,6 +106,8 @@ class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
         return self.ubms.adapted if self.settings.synthesises else (self.ubms.root,)
 
     def probe(self, observations: Sequence[Observation], conditions: Sequence[int | None]) -> list[GmmProbe]:
+        """Each observation's frames, mapped if the recipe says so. Its condition is detected where it is None."""
+
         def probe_of(i: int) -> GmmProbe:
             frames, given = observations[i].features, conditions[i]
             condition = self.ubms.detect(frames) if given is None else given
@@ -105,11 +118,14 @@ class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
         return list(parallel_map(probe_of, range(len(observations))))
 
     def enrol(self, groups: Sequence[Sequence[GmmProbe]], speakers: Sequence[str | None]) -> list[GmmVoiceprint]:
+        """MAP-adapt a model to each group, and synthesise its models for any other scoring UBMs."""
         enrolled = list(parallel_map(self.adapt, groups))
         models = synthesise(enrolled, speakers, len(self.scoring_ubms), self.cohort, self.distances)
         return [GmmVoiceprint(offsets) for offsets in models]
 
     def score(self, voiceprints: Sequence[GmmVoiceprint], probes: Sequence[GmmProbe]) -> Floats:
+        """The mean log-likelihood ratio of a frame [voiceprints, probes], against the UBM that scores the probe."""
+
         def shortlisted(probe: GmmProbe) -> Frames:
             ubm = self.scoring_ubms[self._ubm_of(probe)]
             return Frames(probe.frames, ubm.top_components(probe.frames, self.settings.top))
@@ -124,6 +140,7 @@ class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
         return scores
 
     def facts(self) -> dict[str, object]:
+        """The UBM's size and convergence, and the cohort's size, for the model's summary."""
         return {
             "gaussians": len(self.ubms.root.weights),
             "log_likelihood_by_pass": self.em_log_likelihoods,
@@ -132,7 +149,7 @@ class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
         }
 
     def adapt(self, probes: Sequence[GmmProbe]) -> ConditionModels:
-        """One speaker's real models, each from all their frames in one condition."""
+        """One speaker's MAP models: one for each scoring UBM that they have frames for."""
         models = {}
         for ubm_index, members in self._by_ubm(probes).items():
             ubm = self.scoring_ubms[ubm_index]
@@ -144,7 +161,7 @@ class GmmSystem(Record, frozen=True, tag="gmm", tag_field="kind"):
         return models
 
     def distances(self, ubm_index: int, first: Sequence[Floats], second: Sequence[Floats]) -> Floats:
-        """Equation 4 between two lists of offsets from one UBM."""
+        """Kullback-Leibler distances [first, second] between models, given as offsets from one UBM (equation 4)."""
         ubm, cohort = self.scoring_ubms[ubm_index], self.settings.cohort
         if cohort.distance == "bound":
             return bound_distances(ubm, first, second)
@@ -174,11 +191,12 @@ class PreparedGmm:
     seed: int
 
     def fit(self, exclude: Set[str] = frozenset()) -> GmmSystem:
+        """Adapt the condition UBMs and enrol the cohort, without the speakers in `exclude`."""
         settings, ubm, root = self.settings, self.ubm, self.ubm.mixture
         data, cohort = self.data.without(exclude), self.cohort.without(exclude)
         if exclude:
-            # A UBM that has heard a speaker lowers their scores. A few passes without them undo that,
-            # and one is enough if the condition UBMs, which never hear them, are what they are scored against.
+            # A UBM trained on a speaker lowers their scores. Judgement: three EM passes without them undo that,
+            # and one is enough if the condition UBMs, which never train on them, are what they are scored against.
             passes = 1 if settings.synthesises else 3
             root = refine(root, data.features(self.front_end), settings.ubm, passes, self.seed).mixture
         groups = [data.in_condition(condition).features(self.front_end) for condition in range(len(data.conditions))]

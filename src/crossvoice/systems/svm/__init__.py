@@ -1,1 +1,1 @@
-"""The MLLR and word N-gram systems of Graciarena et al., which train a machine for each speaker."""
+"""The MLLR and word N-gram systems of Graciarena et al., which train an SVM for each speaker."""

@@ -25,6 +25,7 @@ from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Record, Settings
 from crossvoice.transcript.record import PHONES
 
+# Paper: eight transforms for each sex (section 3.3). Judgement: which phones share one.
 PHONE_CLASSES = (
     "IY IH UW UH EY OW Y W",  # high vowels and glides
     "AA AE AH AO AW AY EH OY",  # low vowels
@@ -35,22 +36,25 @@ PHONE_CLASSES = (
     "M N NG",  # nasals
     "R ER L",  # liquids
 )
-_STATES = 3  # of a phone, each a third of its length
-_CLASS_OF_PHONE = [next(i for i, each in enumerate(PHONE_CLASSES) if phone in each.split()) for phone in PHONES]
-_TRAINING_RECORDINGS = 800
-_TRAINING_SECONDS = 20.0  # of each
-_PASSES = 4
+_STATES = 3  # Judgement: the states of a phone, each a third of its length
+_CLASS_OF_PHONE = [next(i for i, members in enumerate(PHONE_CLASSES) if phone in members.split()) for phone in PHONES]
+_TRAINING_RECORDINGS = 800  # Judgement: the phone models learn from so many recordings,
+_TRAINING_SECONDS = 20.0  # from this much of each,
+_PASSES = 4  # in so many EM passes
 
 
 class AcousticSettings(Settings, frozen=True, kw_only=True):
-    dimensions: Annotated[int, Meta(ge=1, le=52)] = 39  # after LDA and MLLT
-    gaussians: Annotated[int, Meta(ge=1, le=128)] = 8  # in each third of a phone
-    cmllr_prior: Annotated[float, Meta(ge=1)] = 3000.0  # frames
-    mllr_prior: Annotated[float, Meta(ge=0)] = 200.0  # frames
+    """The phone models that MLLR adapts, and the priors that keep the transforms of short recordings steady."""
+
+    dimensions: Annotated[int, Meta(ge=1, le=52)] = 39  # Paper: after LDA and MLLT (section 3.3)
+    gaussians: Annotated[int, Meta(ge=1, le=128)] = 8  # Judgement: in each third of a phone
+    # Measured: in frames; a weak prior cost three points of EER on held-out speakers
+    cmllr_prior: Annotated[float, Meta(ge=1)] = 3000.0
+    mllr_prior: Annotated[float, Meta(ge=0)] = 200.0  # Judgement: in frames
 
 
 class MllrExtractor(Record, frozen=True, tag="mllr", tag_field="kind"):
-    """Makes the vector of a recording."""
+    """The trained phone models, which turn a recording into the coefficients of its MLLR transforms."""
 
     settings: AcousticSettings
     vtln: Vtln
@@ -59,12 +63,13 @@ class MllrExtractor(Record, frozen=True, tag="mllr", tag_field="kind"):
     references: tuple[Regression, ...]  # female and male
 
     def vector(self, observation: Observation) -> Rows:
+        """One row: the transforms of every phone class, from the female model and from the male one."""
         speech = _adapted(_plp_frames(observation, self.vtln).transformed(self.projection), self.neutral, self.settings)
-        return Rows.dense(
-            np.array([each.mllr(speech, self.settings.mllr_prior) for each in self.references]).reshape(1, -1)
-        )
+        transforms = [reference.mllr(speech, self.settings.mllr_prior) for reference in self.references]
+        return Rows.dense(np.array(transforms).reshape(1, -1))
 
     def facts(self) -> dict[str, object]:
+        """The size of the phone models, for the model's summary."""
         return {"gaussians": len(self.neutral.classes)}
 
 
@@ -73,9 +78,9 @@ def train_mllr_extractor(
 ) -> MllrExtractor:
     """Train on a sample of the recordings: VTLN, LDA and MLLT, speaker-adaptive phone models, then one for each sex."""
     sample = data.sample(_TRAINING_RECORDINGS, seed)
-    observations = [each.opening(_TRAINING_SECONDS) for each in sample.observations(front_end)]
-    vtln = train_vtln([each.features for each in observations], front_end.filter_bank, seed)
-    recordings = list(parallel_map(lambda each: _plp_frames(each, vtln), observations, "Warping"))
+    observations = [observation.opening(_TRAINING_SECONDS) for observation in sample.observations(front_end)]
+    vtln = train_vtln([observation.features for observation in observations], front_end.filter_bank, seed)
+    recordings = list(parallel_map(lambda observation: _plp_frames(observation, vtln), observations, "Warping"))
 
     whole, states = Aligned.joined(recordings), _STATES * len(PHONES)
     size = min(settings.gaussians, max(1, len(whole.frames) // (states * FRAMES_PER_COMPONENT)))
@@ -86,15 +91,15 @@ def train_mllr_extractor(
     if size < settings.gaussians:
         note(f"{len(whole.frames):,} aligned frames support only {size} of {settings.gaussians} Gaussians in a state.")
     projection = discriminant_transform(whole.frames, whole.states, settings.dimensions).astype(np.float32)
-    recordings = [each.transformed(projection) for each in recordings]
+    recordings = [speech.transformed(projection) for speech in recordings]
 
     def with_classes(model: StateModel) -> Regression:
         return Regression(model, np.repeat(_CLASS_OF_PHONE, _STATES * size))
 
     first = with_classes(train_state_model(recordings, states, size, _PASSES, seed))
-    recordings = list(parallel_map(lambda each: _adapted(each, first, settings), recordings, "Adaptive training"))
+    recordings = list(parallel_map(lambda speech: _adapted(speech, first, settings), recordings, "Adaptive training"))
     neutral = first.model.refined(recordings, _PASSES)
-    sexes = _by_sex(sample, lambda: [vtln.warp_of(each.features) for each in observations])
+    sexes = _by_sex(sample, lambda: [vtln.warp_of(observation.features) for observation in observations])
     references = (neutral.refined([recordings[i] for i in members], _PASSES) for members in sexes)
     return MllrExtractor(settings, vtln, projection, with_classes(neutral), tuple(map(with_classes, references)))
 
@@ -120,7 +125,7 @@ def _adapted(speech: Aligned, regression: Regression, settings: AcousticSettings
 
 def _by_sex(data: TrainingSet, warps: Callable[[], Sequence[float]]) -> Sequence[Ints]:
     """The numbers of the women's recordings, and of the men's."""
-    groups = [np.flatnonzero([each.sex == sex for each in data.examples]) for sex in "fm"]
+    groups = [np.flatnonzero([example.sex == sex for example in data.examples]) for sex in "fm"]
     if all(map(len, groups)):
         return groups
     note(f"{data.name} does not label both sexes, so the shorter and the longer vocal tracts stand in for them.")

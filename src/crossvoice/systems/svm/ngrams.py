@@ -1,4 +1,4 @@
-"""A recording as how often it uses each common word and phrase."""
+"""A recording as the relative frequencies of its word N-grams."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,12 +13,13 @@ from crossvoice.runtime.records import Record
 
 
 class NgramExtractor(Record, frozen=True, tag="ngram", tag_field="kind"):
-    """Makes the vector of a recording."""
+    """A vocabulary of word N-grams, which turns a recording into a sparse vector of their frequencies."""
 
     order: int
     vocabulary: tuple[str, ...]
 
     def vector(self, observation: Observation) -> Rows:
+        """One row: the `frequencies` of the recording's words."""
         return self.frequencies(observation.said.words)
 
     def frequencies(self, words: Sequence[str]) -> Rows:
@@ -35,6 +36,7 @@ class NgramExtractor(Record, frozen=True, tag="ngram", tag_field="kind"):
         )
 
     def facts(self) -> dict[str, object]:
+        """Nothing for the model's summary, which already gives the vocabulary's size as `features`."""
         return {}
 
     @cached_property
@@ -45,7 +47,7 @@ class NgramExtractor(Record, frozen=True, tag="ngram", tag_field="kind"):
 def train_ngram_extractor(texts: Iterable[tuple[str, Sequence[str]]], order: int, most: int) -> NgramExtractor:
     """The most frequent N-grams of (speaker, words) pairs, among those that two speakers use.
 
-    A phrase of one speaker's alone would tell them from nobody else, and would put what they said in the model.
+    A phrase that only one training speaker uses is no help with new speakers, and would put their words in the model.
     """
     counts: Counter[str] = Counter()
     first_speaker: dict[str, str] = {}
