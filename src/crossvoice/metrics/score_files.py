@@ -82,7 +82,7 @@ def _file_names(paths: Sequence[Path]) -> list[str]:
     if len({path.stem for path in paths}) == len(paths):
         return [path.stem for path in paths]
     whole = [path.resolve() for path in paths]
-    return [str(path.relative_to(os.path.commonpath([one.parent for one in whole]))) for path in whole]
+    return [str(path.relative_to(os.path.commonpath([file.parent for file in whole]))) for path in whole]
 
 
 def _keyed(scores: ScoredTrials | Path | str, trials: Trials, trial_key: TrialKey) -> KeyedScores:
