@@ -10,9 +10,9 @@ import soundfile
 from timing import CORES, CROSSVOICE, SHERPA, metered, run, show, timed
 
 import crossvoice
-from crossvoice.corpus.read import write_corpus_table
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.simulated import write_simulated
+from crossvoice.corpus.table import write_corpus_table
 from crossvoice.corpus.trials import write_trials
 from crossvoice.demo.story import run_demo
 from crossvoice.study.corpora import some_speakers

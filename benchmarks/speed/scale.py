@@ -9,8 +9,8 @@ from timing import CROSSVOICE, metered, show
 
 import crossvoice
 from crossvoice.audio.file import AudioFile
-from crossvoice.corpus.read import write_corpus_table
 from crossvoice.corpus.recording import Corpus
+from crossvoice.corpus.table import write_corpus_table
 from crossvoice.corpus.trials import Trials, write_trials
 
 

@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossvoice.audio.file import AudioFile
-from crossvoice.corpus.read import read_corpus, write_corpus_table
+from crossvoice.corpus.read import read_corpus
 from crossvoice.corpus.recording import Corpus, Recording
+from crossvoice.corpus.table import write_corpus_table
 from crossvoice.errors import AudioError, CrossvoiceError
 
 CLEAN = "path,speaker,sex,text\na b.wav,007,f,one\né.wav,7,m,\nc/d.wav,NA,f,it's\n"

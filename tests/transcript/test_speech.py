@@ -48,7 +48,7 @@ def test_each_word_gets_its_phones_and_vowels_are_where_the_voice_is_loud():
 
 def test_threads_that_align_at_once_get_what_each_would_alone():
     def spans(recording):
-        return transcript(recording.source, recording.wording, keep=False).phone_spans.tolist()
+        return transcript(recording.source, recording.wording, use_cache=False).phone_spans.tolist()
 
     clips = CORPUS.recordings[1:8:2]
     with ThreadPoolExecutor(4) as pool:
@@ -133,9 +133,9 @@ def test_a_model_accepts_its_recogniser_moved_and_refuses_it_changed(tmp_path, m
     vocabulary = tmp_path / "changed/tokenizer.json"
     vocabulary.write_bytes(vocabulary.read_bytes().replace(b"crack", b"track"))
     with pytest.raises(crossvoice.CrossvoiceError, match="not the recogniser that this model was trained with"):
-        trained_with.transcript(JOHN.source, keep=False)
+        trained_with.transcript(JOHN.source, use_cache=False)
     monkeypatch.setenv("CROSSVOICE_RECOGNISER", str(tmp_path / "moved"))
-    assert "crack" in trained_with.transcript(JOHN.source, keep=False).words
+    assert "crack" in trained_with.transcript(JOHN.source, use_cache=False).words
 
 
 def test_a_missing_recogniser_or_extra_is_named(monkeypatch):

@@ -25,13 +25,13 @@ def truncated(detail: str) -> DecodingError:
     return DecodingError(f"it is truncated or damaged ({detail}). Copy or export it again.")
 
 
-def is_real_share(seconds: float, whole: float) -> bool:
+def is_substantial(seconds: float, whole: float) -> bool:
     return seconds > max(MISSING_SECONDS, MISSING_SHARE * whole)
 
 
 def check_missing(seconds: float, stated: float) -> None:
     """Refuse a file that has lost a real share of the seconds that it should hold."""
-    if is_real_share(seconds, stated):
+    if is_substantial(seconds, stated):
         raise truncated(f"{seconds:.1f} s of its sound are missing")
 
 

@@ -61,10 +61,10 @@ class JoinedDecoder:
         self.header = replace(first.header, frames=None)
 
     def blocks(self, start: int, stop: int | None) -> Iterator[Floats]:
-        return cut((block for each in self._decoders(self.header) for block in each.blocks(0, None)), start, stop)
+        return cut((block for decoder in self._decoders(self.header) for block in decoder.blocks(0, None)), start, stop)
 
     def count_frames(self, enough: int) -> int:
-        return sum(each.count_frames(enough) for each in self._decoders(self.header))
+        return sum(decoder.count_frames(enough) for decoder in self._decoders(self.header))
 
     def close(self) -> None:
         """Nothing stays open between reads."""

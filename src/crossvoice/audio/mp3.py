@@ -10,7 +10,7 @@ _ID3 = rb"ID3[\x02-\x04]\0[\0\x10\x40\x80][\0-\x7f]{4}(?!PRIV)"  # a live stream
 _LEAST_BYTES = 256  # more than the padding and small tags that are left between two ID3 tags
 
 
-def seems_one(content: Content) -> bool:
+def is_mp3(content: Content) -> bool:
     head = content.read(0, 3)
     return head == b"ID3" or bool(FRAME.match(head))
 

@@ -23,7 +23,7 @@ class _Page(NamedTuple):
     opus_samples: int  # in all packets so far, if they are Opus
 
 
-def survey(content: Content) -> tuple[list[int], bool]:
+def scan(content: Content) -> tuple[list[int], bool]:
     """Where further files are joined on, and whether it is one stream that runs without a hole to its only end."""
     pages = list(_pages(content))
     if not pages or (pages[-1].stop != content.size and not pages[-1].flags & _LAST):

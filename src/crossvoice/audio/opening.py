@@ -13,7 +13,7 @@ def open_decoder(content: Content, track: int | None = None, like: Header | None
     """With `like`, the sound comes at its rate and with its channels."""
     if content.size == 0:
         raise DecodingError("the file is empty. Copy or export it again.")
-    parts, plain = _remembered_survey(content) if content.is_file else _survey(content)
+    parts, plain = _cached_scan(content) if content.is_file else _scan(content)
     if len(parts) > 1:
         return joins.JoinedDecoder(parts, lambda part, first: open_decoder(part, track, first))
     if plain and track in (None, 1) and (decoder := SndfileDecoder.attempt(content)):
@@ -25,12 +25,12 @@ def open_decoder(content: Content, track: int | None = None, like: Header | None
     return FfmpegDecoder(content, track, like)
 
 
-def _survey(content: Content) -> tuple[list[Content], bool]:
+def _scan(content: Content) -> tuple[list[Content], bool]:
     """The files that were joined to make it, and whether libsndfile may try it."""
-    if mp3.seems_one(content):
+    if mp3.is_mp3(content):
         return [content.part(*run) for run in mp3.between_tags(content)], False
-    starts, plain = ogg.survey(content) if content.read(0, 4) == b"OggS" else (joins.later_starts(content), True)
+    starts, plain = ogg.scan(content) if content.read(0, 4) == b"OggS" else (joins.later_starts(content), True)
     return [content.part(*part) for part in pairwise([0, *starts, content.size])], plain
 
 
-_remembered_survey = lru_cache(maxsize=256)(_survey)  # the many segments of a file all ask
+_cached_scan = lru_cache(maxsize=256)(_scan)  # the many segments of a file all ask

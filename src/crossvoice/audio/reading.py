@@ -36,7 +36,7 @@ def read(content: Content, selection: Selection, name: str, spelled: Callable[[S
         if selection.track is None and len(header.tracks) > 1:
             if track := _only_track(content, header.tracks, spans, name):
                 return read(content, selection._replace(track=track), name, spelled)
-            choices = " or ".join(spelled(selection._replace(track=each)) for each in header.tracks[:2])
+            choices = " or ".join(spelled(selection._replace(track=number)) for number in header.tracks[:2])
             raise AudioError(
                 f"{name} has different sound on its {len(header.tracks)} tracks. Choose a track: {choices}."
             )

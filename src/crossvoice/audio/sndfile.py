@@ -11,7 +11,7 @@ import soundfile
 from crossvoice.arrays import Floats
 from crossvoice.audio import sphere
 from crossvoice.audio.content import Content
-from crossvoice.audio.decoder import DecodingError, Header, check_missing, cut, is_real_share
+from crossvoice.audio.decoder import DecodingError, Header, check_missing, cut, is_substantial
 from crossvoice.audio.mono import BLOCK_FRAMES
 
 # libsndfile reads what there is of a truncated file, and tells of the rest only in its log.
@@ -112,7 +112,7 @@ class SndfileDecoder:
         content, counted, seconds = self._content, max(1, int(data[1])), self._file.frames / self.header.rate
 
         def could_matter(size: int) -> bool:
-            return is_real_share(seconds * size / counted, seconds)
+            return is_substantial(seconds * size / counted, seconds)
 
         if could_matter(content.size - counted) and (end := _end_of_chunks(content)) > counted:
             rest = content.part(end, content.size)

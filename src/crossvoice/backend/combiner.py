@@ -25,11 +25,10 @@ def train_combiner(scores: Floats, is_target: Bools) -> Combiner:
     """Logistic regression on trials [trials, subsystems] of speakers that the subsystems have not learned from."""
     from sklearn.linear_model import LogisticRegression
 
-    strangers = np.ma.masked_invalid(scores[~is_target])
-    centres, spreads = strangers.mean(axis=0).filled(0), strangers.std(axis=0).filled(0) + 1e-6
-    standard = np.nan_to_num(scores - centres) / spreads
+    nontargets = np.ma.masked_invalid(scores[~is_target])
+    centres, deviations = nontargets.mean(axis=0).filled(0), nontargets.std(axis=0).filled(0) + 1e-6
+    standard = np.nan_to_num(scores - centres) / deviations
     slopes = LogisticRegression(class_weight="balanced").fit(standard, is_target).coef_[0]
-    weights = np.maximum(slopes, _LEAST_SHARE * np.abs(slopes).max() + 1e-12) / np.maximum(
-        spreads, np.median(spreads) / 10
-    )
+    slopes = np.maximum(slopes, _LEAST_SHARE * np.abs(slopes).max() + 1e-12)
+    weights = slopes / np.maximum(deviations, np.median(deviations) / 10)  # Judgement: near-constant scores stay small
     return Combiner(weights / weights.sum(), centres)

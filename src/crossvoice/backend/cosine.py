@@ -40,8 +40,9 @@ class Cosine(Record, frozen=True, tag="cosine", tag_field="kind"):
         return {"cohort_speakers": len(self.cohort.speakers)} if self.cohort else {}
 
     def _real_models(self, probes: Sequence[VectorProbe]) -> ConditionModels:
-        heard = by_key(probes, lambda probe: int(posterior(probe, len(self.means)).argmax()))
-        return {k: (direction(each, self.means[k]), sum(probe.seconds for probe in each)) for k, each in heard.items()}
+        groups = by_key(probes, lambda probe: int(posterior(probe, len(self.means)).argmax()))
+        seconds = {k: sum(probe.seconds for probe in group) for k, group in groups.items()}
+        return {k: (direction(group, self.means[k]), seconds[k]) for k, group in groups.items()}
 
 
 def plain_cosine(dimensions: int) -> Cosine:

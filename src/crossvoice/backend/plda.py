@@ -42,16 +42,16 @@ class Plda(Record, frozen=True, tag="plda", tag_field="kind"):
         conditions = len(self.means)
         rows = np.concatenate(voiceprints)
         vectors, posteriors = stacked(probes, conditions)
-        kinds = rows[:, 1 : 1 + conditions] @ 2.0 ** np.arange(conditions)
+        patterns = rows[:, 1 : 1 + conditions] @ 2.0 ** np.arange(conditions)
         scores = np.full((len(probes), len(rows)), -np.inf, np.float32)
         for condition in np.flatnonzero(posteriors.any(axis=0)).tolist():
             tests = np.flatnonzero(posteriors[:, condition])
-            evidence = length_normalise(vectors[tests] - self.means[condition]) @ self.projections[condition]
+            projected = length_normalise(vectors[tests] - self.means[condition]) @ self.projections[condition]
             llrs = np.empty((len(rows), len(tests)), np.float32)
-            for kind in np.unique(kinds):
-                members = np.flatnonzero(kinds == kind)
+            for pattern in np.unique(patterns):
+                members = np.flatnonzero(patterns == pattern)
                 enrolled = tuple(np.flatnonzero(rows[members[0], 1 : 1 + conditions]).tolist())
-                llrs[members] = self._llrs(rows[members, 1 + conditions :], enrolled, evidence, condition)
+                llrs[members] = self._llrs(rows[members, 1 + conditions :], enrolled, projected, condition)
             llrs += rows[:, :1]
             sure = posteriors[tests, condition] == 1
             scores[tests[sure]] = llrs.T[sure]
@@ -74,7 +74,7 @@ class Plda(Record, frozen=True, tag="plda", tag_field="kind"):
             )
         rows = np.zeros((len(beam), 1 + conditions + self.precisions.shape[1]), np.float32)
         for row, (weight, path) in zip(rows, beam, strict=True):
-            row[0] = np.log(weight / sum(each for each, _ in beam))
+            row[0] = np.log(weight / sum(probability for probability, _ in beam))
             # Recordings in one condition share much of their residual, so they are averaged, not added.
             for k, members in by_key(range(len(probes)), path.__getitem__).items():
                 row[1 + k] = 1
@@ -84,7 +84,7 @@ class Plda(Record, frozen=True, tag="plda", tag_field="kind"):
     def _llrs(self, enrolments: Floats, enrolled: tuple[int, ...], tests: Floats, tested: int) -> Floats:
         """[enrolments, tests] from each side's h, when their conditions are known."""
         (joint, joint_scale), (first, first_scale), (second, second_scale) = (
-            self._posterior(tuple(sorted(heard))) for heard in ((*enrolled, tested), enrolled, (tested,))
+            self._posterior(tuple(sorted(conditions))) for conditions in ((*enrolled, tested), enrolled, (tested,))
         )
         llrs: Floats = enrolments @ (tests @ joint).T
         llrs += np.einsum("er,er->e", enrolments @ (joint - first), enrolments)[:, None] / 2
@@ -94,9 +94,9 @@ class Plda(Record, frozen=True, tag="plda", tag_field="kind"):
     @cached_property
     def _posterior(self) -> Callable[[tuple[int, ...]], tuple[Floats, float]]:
         @lru_cache(maxsize=256)
-        def covariance_and_scale(heard: tuple[int, ...]) -> tuple[Floats, float]:
+        def covariance_and_scale(conditions: tuple[int, ...]) -> tuple[Floats, float]:
             """(I + P)^-1 and log det(I + P) / 2 after one recording in each of these conditions."""
-            precision = np.eye(precisions.shape[1]) + precisions[list(heard)].sum(axis=0, dtype=float)
+            precision = np.eye(precisions.shape[1]) + precisions[list(conditions)].sum(axis=0, dtype=float)
             return np.linalg.inv(precision).astype(np.float32), float(np.linalg.slogdet(precision)[1] / 2)
 
         precisions = self.precisions

@@ -33,7 +33,7 @@ class Regularisation:
     def guess(cls, data: LabelledVectors) -> "Regularisation":
         """Where the search starts: the fewer speakers for each dimension, the more shrinkage."""
         scarcity = 1 / (1 + len(np.unique(data.speakers)) / data.vectors.shape[1])
-        return cls(min(_CANDIDATES["between_shrinkage"], key=lambda each: abs(each - scarcity)), 0.5, 0.8)
+        return cls(min(_CANDIDATES["between_shrinkage"], key=lambda value: abs(value - scarcity)), 0.5, 0.8)
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,9 @@ def measure_moments(data: LabelledVectors) -> Moments:
     groups, centres, group_of = group_means(directions, speakers * conditions + data.conditions)
 
     table = np.zeros((speakers.max() + 1, conditions, basis.shape[1]))
-    heard = np.zeros(table.shape[:2], int)
-    table[np.divmod(groups, conditions)], heard[np.divmod(groups, conditions)] = centres, 1
-    shared = heard.T @ heard
+    present = np.zeros(table.shape[:2], int)
+    table[np.divmod(groups, conditions)], present[np.divmod(groups, conditions)] = centres, 1
+    shared = present.T @ present
     between = np.tensordot(table, table, (0, 0)).transpose(0, 2, 1, 3) / np.maximum(shared, 1)[:, :, None, None]
 
     residuals, within = directions - centres[group_of], []

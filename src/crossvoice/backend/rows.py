@@ -20,9 +20,8 @@ class Rows(Record, frozen=True):
 
     @classmethod
     def dense(cls, matrix: Floats, precision: type[np.floating[Any]] = np.float32) -> "Rows":
-        return cls(
-            np.asarray(matrix, precision).ravel(), None, matrix.shape[1] * np.arange(len(matrix) + 1), matrix.shape[1]
-        )
+        width = matrix.shape[1]
+        return cls(np.asarray(matrix, precision).ravel(), None, width * np.arange(len(matrix) + 1), width)
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":

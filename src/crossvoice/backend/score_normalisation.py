@@ -64,12 +64,12 @@ class ImpostorScores:
 def normalise(scores: Floats, method: Method, impostors: ImpostorScores, nearest: int) -> Floats:
     """Normalise [voiceprints, probes]. With both sides, the two results are averaged."""
     highest = nearest if method.impostors == "highest" else None
-    sides = []
+    normalised = []
     if method.z_norm:
-        sides.append(_z_norm(scores, method, impostors, highest))
+        normalised.append(_z_norm(scores, method, impostors, highest))
     if method.t_norm:
-        sides.append(_t_norm(scores, _impostor_voiceprints(method, impostors, nearest), impostors, highest))
-    return np.asarray(sum(sides) / len(sides))
+        normalised.append(_t_norm(scores, _impostor_voiceprints(method, impostors, nearest), impostors, highest))
+    return np.asarray(sum(normalised) / len(normalised))
 
 
 def _z_norm(scores: Floats, method: Method, impostors: ImpostorScores, highest: int | None) -> Floats:
@@ -96,10 +96,7 @@ def _t_norm(scores: Floats, allowed: Bools, impostors: ImpostorScores, highest: 
 def _impostor_voiceprints(method: Method, impostors: ImpostorScores, nearest: int) -> Bools:
     """[voiceprints, impostors] that may stand in for each claimed voiceprint."""
     if method.impostors == "condition":
-        return _narrowed(
-            impostors.is_other,
-            impostors.enrolment_conditions[:, None] == impostors.impostor_conditions,
-        )
+        return _narrowed(impostors.is_other, impostors.enrolment_conditions[:, None] == impostors.impostor_conditions)
     if method.impostors == "alike":
         # City-block distance (Sturim and Reynolds, 2005), leaving out the claimed speaker's probes.
         pairs = zip(impostors.against_probes, impostors.is_other, strict=True)
@@ -116,8 +113,8 @@ def _narrowed(allowed: Bools, wanted: Bools) -> Bools:
 
 def _highest(values: Floats, allowed: Bools, count: int) -> Bools:
     masked = np.where(allowed, values, -np.inf)
-    bar = np.sort(masked, axis=1)[:, -min(count, values.shape[1]), None]
-    return np.asarray((masked >= bar) & allowed)
+    threshold = np.sort(masked, axis=1)[:, -min(count, values.shape[1]), None]
+    return np.asarray((masked >= threshold) & allowed)
 
 
 def _moments(scores: Floats, allowed: Bools, highest: int | None) -> tuple[Floats, Floats]:

@@ -26,7 +26,7 @@ class Background(Record, frozen=True):
         kernel = np.empty((count + len(own),) * 2)
         kernel[:count, :count], kernel[count:, count:] = self.kernel, own.products(own)
         kernel[count:, :count], kernel[:count, count:] = across, across.T
-        members = np.flatnonzero([each != speaker for each in self.speakers] + [True] * len(own))
+        members = np.flatnonzero([name != speaker for name in self.speakers] + [True] * len(own))
         if len(members) < len(kernel):
             kernel = kernel[np.ix_(members, members)]
         spread = float(kernel.diagonal().mean() - kernel.mean())  # the mean squared distance from the centre

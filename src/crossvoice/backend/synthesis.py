@@ -42,16 +42,16 @@ class Cohort(Record, frozen=True):
 
         Only cohort speakers heard in both conditions count, and never the speaker being synthesised.
         """
-        heard = self.rows >= 0
-        members = np.flatnonzero(heard[:, source] & (heard.sum(axis=1) > 1))
+        present = self.rows >= 0
+        members = np.flatnonzero(present[:, source] & (present.sum(axis=1) > 1))
         if not len(members):
             return {}
         distances = distance(source, offsets, [self.offsets[row] for row in self.rows[members, source]])
         is_other = np.array(speakers, object)[:, None] != np.array(self.speakers, object)[members]
         shifts = {}
-        for target in np.flatnonzero(heard[members].any(axis=0)).tolist():
+        for target in np.flatnonzero(present[members].any(axis=0)).tolist():
             if target != source:
-                linked = heard[members, target]
+                linked = present[members, target]
                 shares = _nearest(np.where(is_other, distances, np.inf)[:, linked], self.size)
                 weights = np.zeros((len(offsets), len(self.offsets)), np.float32)
                 weights[:, self.rows[members[linked], target]] = shares
@@ -82,7 +82,7 @@ def synthesise(
         shifts = cohort.shifts(source, offsets, names, distance) if cohort and incomplete else {}
         for position, i in enumerate(incomplete):
             offset, amount = enrolled[i][source]
-            share = amount / sum(each for _, each in enrolled[i].values())
+            share = amount / sum(speech for _, speech in enrolled[i].values())
             for target in set(range(conditions)) - set(enrolled[i]):
                 models[i][target] += share * (offset + shifts[target][position] if target in shifts else offset)
     return models

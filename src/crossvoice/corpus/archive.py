@@ -50,7 +50,7 @@ def _place(line: Line) -> _Place:
     id, *rest = line.text.split(maxsplit=1)
     if not (match := _PLACE.fullmatch("".join(rest))):
         raise line.error("It is not `id archive:offset`, and no command is run. Copy the vectors to an archive.")
-    ranges = [each.split(":") for each in (match["ranges"] or ":").split(",")]
+    ranges = [bounds.split(":") for bounds in (match["ranges"] or ":").split(",")]
     part = tuple(slice(int(first), int(last) + 1) if first else slice(None) for first, last in ranges)
     return _Place(id, match["file"], int(match["offset"] or 0), part)
 

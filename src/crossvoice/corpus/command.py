@@ -63,9 +63,9 @@ def audio_of_command(command: str, folder: Path) -> AudioFile:
         raise _refusal(stages[0])
     first, *later = map(_as_read_by, stages)
     # Once a stage has mixed the channels, a later one cannot pick a side of the file.
-    if first.path in _STANDARD_INPUT or any(each.path not in _STANDARD_INPUT or each.side for each in later):
+    if first.path in _STANDARD_INPUT or any(stage.path not in _STANDARD_INPUT or stage.side for stage in later):
         raise _refusal(stages[-1])
-    rate = min(each.rate for each in (first, *later))
+    rate = min(stage.rate for stage in (first, *later))
     return AudioFile(
         find_file(first.path, folder), first.side, track=first.track, rate=rate if rate < _FULL_BAND_RATE else None
     )

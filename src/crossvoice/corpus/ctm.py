@@ -108,12 +108,11 @@ def _check_file_names(recordings: Sequence[Recording], words: _Words) -> None:
 
 
 def _worded(corpus: Corpus, words: _Words) -> Corpus:
-    found = {each.id: own for each in corpus if (own := _words_of(each, words)) is not None}
-    if missing := [each.id for each in corpus if each.id not in found]:
+    found = {recording.id: own for recording in corpus if (own := _words_of(recording, words)) is not None}
+    if missing := [recording.id for recording in corpus if recording.id not in found]:
         note(f"The CTM has no words for {some_of(missing)} of {corpus.name}: they come from `text`, or recognition.")
-    return Corpus(
-        corpus.name, tuple(replace(each, timed_words=found.get(each.id, each.timed_words)) for each in corpus)
-    )
+    worded = (replace(recording, timed_words=found.get(recording.id, recording.timed_words)) for recording in corpus)
+    return Corpus(corpus.name, tuple(worded))
 
 
 def _names(recording: Recording) -> dict[str, _Kind]:
@@ -129,7 +128,7 @@ def _names(recording: Recording) -> dict[str, _Kind]:
 
 
 def _match(recording: Recording, words: _Words) -> tuple[str, _Kind | None]:
-    return next((each for each in _names(recording).items() if each[0] in words), ("", None))
+    return next(((name, kind) for name, kind in _names(recording).items() if name in words), ("", None))
 
 
 def _words_of(recording: Recording, words: _Words) -> tuple[TimedWord, ...] | None:

@@ -29,7 +29,7 @@ def cells_of(text: str, separator: str) -> list[str]:
 def find_header(lines: Sequence[Line], separators: str, is_header: Callable[[Names], bool]) -> tuple[Line, str] | None:
     """The first line whose plain names pass `is_header` when it is cut at one of the separators, and that one."""
     for line in lines:
-        for separator in [each for each in separators if each in line.text] or separators[0]:
+        for separator in [mark for mark in separators if mark in line.text] or separators[0]:
             cells = cells_of(line.text, separator)
             if is_header(tuple(map(plain_name, cells))) and not any(map(is_audio_name, cells)):
                 return line, separator

@@ -36,8 +36,8 @@ def _walk(root: Path) -> Iterator[tuple[Path, list[Path]]]:
     """Each folder with its visible files, sorted. Links are followed, but never back up the tree."""
     for name, folders, files in os.walk(root, onerror=_refuse, followlinks=True):
         folder = Path(name)
-        above = {each.resolve() for each in (folder, *folder.parents)} if folders else set()
-        folders[:] = [each for each in _visible(folders) if (folder / each).resolve() not in above]
+        above = {ancestor.resolve() for ancestor in (folder, *folder.parents)} if folders else set()
+        folders[:] = [child for child in _visible(folders) if (folder / child).resolve() not in above]
         yield folder, [folder / file for file in _visible(files)]
 
 

@@ -12,4 +12,4 @@ def files_of(*corpora: Corpus | None) -> Iterator[Path]:
     for corpus in filter(None, corpora):
         listing = Path(corpus.name)
         yield listing.parent if listing.name.lower() == "wav.scp" else listing
-        yield from (each.source.path for each in corpus if isinstance(each.source, AudioFile))
+        yield from (recording.source.path for recording in corpus if isinstance(recording.source, AudioFile))

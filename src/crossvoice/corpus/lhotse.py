@@ -88,9 +88,9 @@ def read_lhotse(path: Path, *, audio: bool) -> list[Recording]:
         return list(_supervised(path, recordings if audio else None))
     parts = list(_cuts(path, audio))
     # Cuts that overlap, or that divide a supervision, each hold a copy of it.
-    counts = Counter(each.id for _, each in parts)
+    counts = Counter(part.id for _, part in parts)
     return [
-        replace(each, id=f"{cut}-{each.id}") if counts[each.id] > 1 and cut != each.id else each for cut, each in parts
+        replace(part, id=f"{cut}-{part.id}") if counts[part.id] > 1 and cut != part.id else part for cut, part in parts
     ]
 
 
@@ -147,20 +147,15 @@ def _labelled(id: str, source: AudioFile | NoAudio, item: _Supervision, inherite
     fields = {"text": item.text, "language": item.language, "sex": item.gender}
     values = [*inherited.items(), *(item.custom or {}).items(), *fields.items()]
     labels = {name: str(value) for name, value in values if isinstance(value, str | int | float)}
-    return Recording(
-        id,
-        source,
-        None if item.speaker in (None, "") else str(item.speaker),
-        labels,
-        cut_from=item.recording_id or None,
-    )
+    speaker = None if item.speaker in (None, "") else str(item.speaker)
+    return Recording(id, source, speaker, labels, cut_from=item.recording_id or None)
 
 
 def _part(whole: _Recording, channel: int | list[int], start: float, end: float, manifest: Path) -> AudioFile:
-    if changes := [str(each.get("name")) for each in whole.transforms or [] if not _keeps_band(each)]:
+    if changes := [str(transform.get("name")) for transform in whole.transforms or [] if not _keeps_band(transform)]:
         raise CrossvoiceError(f"Its audio is to be changed by {some_of(changes)}. Save the changed audio first.")
     channels = [channel] if isinstance(channel, int) else channel
-    source = next((each for each in whole.sources if channels and channels[0] in each.channels), None)
+    source = next((source for source in whole.sources if channels and channels[0] in source.channels), None)
     if source is None:
         raise CrossvoiceError(f"Recording {whole.id!r} has no channel {channel}. Name one that it has.")
     if source.type == "command":

@@ -15,7 +15,7 @@ from crossvoice.corpus.aliases import alias_key, aliases
 from crossvoice.corpus.names import normal_name
 from crossvoice.corpus.text import some_of
 from crossvoice.errors import AudioError, CrossvoiceError
-from crossvoice.runtime.grouping import grouped
+from crossvoice.runtime.grouping import by_key, grouped
 
 _GROUPING_LABELS = {"model", "session", "take", "condition", "population"}  # these too are names
 _SEXES = {
@@ -109,7 +109,7 @@ class Corpus:
     recordings: tuple[Recording, ...]
 
     def __post_init__(self) -> None:
-        if repeated := [id for id, count in Counter(each.id for each in self).items() if count > 1]:
+        if repeated := [id for id, count in Counter(recording.id for recording in self).items() if count > 1]:
             raise CrossvoiceError(
                 f"{self.name} lists the same id more than once: {some_of(repeated)}. "
                 "Remove the repeats, or give each recording its own id."
@@ -124,27 +124,25 @@ class Corpus:
     @property
     def speakers(self) -> tuple[str, ...]:
         """The distinct speakers, sorted."""
-        return tuple(sorted({each.speaker for each in self if each.speaker is not None}))
+        return tuple(sorted({recording.speaker for recording in self if recording.speaker is not None}))
 
     def models(self) -> dict[str, list[Recording]]:
         """The recordings of each voiceprint: those that share a `model` label, or else each under its id."""
-        models: dict[str, list[Recording]] = defaultdict(list)
-        for recording in self:
-            models[recording.labels.get("model", recording.id)].append(recording)
+        models = by_key(self, lambda recording: recording.labels.get("model", recording.id))
         for model, recordings in models.items():
-            if len(speakers := {each.speaker for each in recordings if each.speaker is not None}) > 1:
+            if len(speakers := {recording.speaker for recording in recordings if recording.speaker is not None}) > 1:
                 raise CrossvoiceError(
                     f"{self.name}: model {model!r} mixes the speakers {some_of(sorted(speakers))}. "
                     "Give each speaker a model of their own."
                 )
-        return dict(models)
+        return models
 
     def thinned(self, most: int, seed: int = 0) -> "Corpus":
         """At most `most` recordings of each speaker, at random."""
         rng = np.random.default_rng(seed)
-        groups = grouped(self, lambda each: each.speaker)
+        groups = grouped(self, lambda recording: recording.speaker)
         kept = {group[i].id for group in groups for i in rng.permutation(len(group))[:most]}
-        return Corpus(self.name, tuple(each for each in self if each.id in kept))
+        return Corpus(self.name, tuple(recording for recording in self if recording.id in kept))
 
     def locate(self, ids: Sequence[str]) -> list[Recording]:
         """The recording for each id of a trial list: by its own id, or else by its file and side."""
@@ -155,7 +153,7 @@ class Corpus:
         return self._resolve(ids, self.models(), "model or recording")
 
     def _resolve(self, ids: Sequence[str], models: dict[str, list[Recording]], kind: str) -> list[list[Recording]]:
-        exact = {each.id: [each] for each in self} | models
+        exact = {recording.id: [recording] for recording in self} | models
         ids = [id if id in exact or normal_name(id) not in exact else normal_name(id) for id in ids]
         found = [exact.get(id) or self._by_alias.get(alias_key(id), []) for id in ids]
         if missing := [id for id, matches in zip(ids, found, strict=True) if not matches]:
@@ -166,7 +164,7 @@ class Corpus:
         for id, matches in zip(ids, found, strict=True):
             if id not in exact and len(matches) > 1:
                 raise CrossvoiceError(
-                    f"In {self.name}, {id!r} could be any of {some_of([each.id for each in matches])}. "
+                    f"In {self.name}, {id!r} could be any of {some_of([match.id for match in matches])}. "
                     "Use one of these ids in the trials."
                 )
         return [_on_side(id, matches) if id not in exact else matches for id, matches in zip(ids, found, strict=True)]

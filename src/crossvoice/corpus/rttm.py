@@ -1,7 +1,7 @@
 """A corpus as RTTM, which says who speaks when. Each speaker in each file makes one recording."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,7 +44,7 @@ def read_rttm(paths: Sequence[Path], *, audio: bool) -> list[Recording]:
     by_file = by_key((turn for path in paths for turn in _turns(path)), lambda turn: turn.file)
     index = _audio_index(paths[0].parent) if audio else {}
     local = _local_names([{turn.speaker for turn in turns} for turns in by_file.values()])
-    recordings, drowned = [], []
+    recordings, overlapped = [], []
     for file, turns in by_file.items():
         channels = by_key(turns, lambda turn: turn.channel)
         for channel in sorted(channels):
@@ -53,14 +53,14 @@ def read_rttm(paths: Sequence[Path], *, audio: bool) -> list[Recording]:
             for name, spans in _solo_spans(channels[channel]).items():
                 id = f"{file}-{name}" + (f"-{channel}" if len(channels) > 1 else "")
                 if not spans:
-                    drowned.append(id)
+                    overlapped.append(id)
                     continue
                 source = AudioFile(_audio_path(turns[0], index), side, tuple(spans)) if audio else NoAudio(id)
                 recordings.append(Recording(id, source, f"{file}-{name}" if name in local else name, {"session": file}))
     if local:
         note(f"{paths[0]}: {some_of(sorted(local))} only number the speakers of a file: other people in each file.")
-    if drowned:
-        note(f"{paths[0]}: {some_of(drowned)} never speak alone, and are left out.")
+    if overlapped:
+        note(f"{paths[0]}: {some_of(overlapped)} never speak alone, and are left out.")
     return recordings
 
 
@@ -104,12 +104,9 @@ def _solo_spans(turns: list[_Turn]) -> dict[str, list[Span]]:
 
 def _audio_index(folder: Path) -> dict[str, list[Path]]:
     """Audio files by name: those in or under `folder`, or else in `audio` or `wav` beside it."""
-    index: dict[str, list[Path]] = defaultdict(list)
-    for root in (folder, *(folder.absolute().parent / name for name in ("audio", "wav"))):
-        if not index and root.is_dir():
-            for path in audio_files(root):
-                index[alias_key(path.name)].append(path)
-    return index
+    roots = filter(Path.is_dir, (folder, *(folder.absolute().parent / name for name in ("audio", "wav"))))
+    indexes = (by_key(audio_files(root), lambda path: alias_key(path.name)) for root in roots)
+    return next(filter(None, indexes), {})
 
 
 def _audio_path(turn: _Turn, index: dict[str, list[Path]]) -> Path:

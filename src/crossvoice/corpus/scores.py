@@ -126,8 +126,8 @@ def _key_position(file: ListFile, columns: dict[int, Column]) -> int:
     """The column so named, or else the one that says `target` in words, or else the one of 0 and 1."""
     if (named := position_of(file, KEY_NAMES)) is not None:
         return named
-    values = {at: {value.lower() for value in islice(each.values, _SAMPLED_ROWS)} for at, each in columns.items()}
-    fitting = [at for at, each in values.items() if each & {*KEY_WORDS} or each <= {*KEYS, _SPOOF}]
+    values = {at: {value.lower() for value in islice(column.values, _SAMPLED_ROWS)} for at, column in columns.items()}
+    fitting = [at for at, sample in values.items() if sample & {*KEY_WORDS} or sample <= {*KEYS, _SPOOF}]
     if not fitting:
         raise file.first.error("It does not say target or nontarget. Give the trial list that holds the key.")
     in_words = [at for at in fitting if values[at] & {*KEY_WORDS}]

@@ -14,9 +14,11 @@ from crossvoice.audio.simulation.channels import CHANNELS
 from crossvoice.audio.simulation.source import Simulated
 from crossvoice.corpus.aliases import is_audio_name
 from crossvoice.corpus.inputs import files_of
-from crossvoice.corpus.read import read_audio_or_corpus, write_corpus_table
+from crossvoice.corpus.read import read_audio_or_corpus
 from crossvoice.corpus.recording import Corpus, Recording
+from crossvoice.corpus.table import write_corpus_table
 from crossvoice.errors import AudioError, CrossvoiceError
+from crossvoice.runtime.failures import attempt
 from crossvoice.runtime.files import real_path
 from crossvoice.runtime.outputs import check_outputs, writing
 from crossvoice.runtime.parallel import parallel_map
@@ -72,9 +74,9 @@ def write_simulated(
     check_outputs("simulation", outputs, files_of(originals), overwrite=overwrite)
 
     jobs = list(zip(renditions, paths, strict=True))
-    outcomes = list(parallel_map(partial(_write, overwrite=overwrite), jobs, "Simulating"))
-    written = {path: each for path, each in zip(paths, outcomes, strict=True) if isinstance(each, Recording)}
-    failures = tuple(dict.fromkeys(each for each in outcomes if isinstance(each, str)))
+    outcomes = list(parallel_map(partial(attempt, partial(_write, overwrite=overwrite)), jobs, "Simulating"))
+    written = {path: outcome for path, outcome in zip(paths, outcomes, strict=True) if isinstance(outcome, Recording)}
+    failures = tuple(dict.fromkeys(str(outcome) for outcome in outcomes if isinstance(outcome, AudioError)))
     if not written:
         raise CrossvoiceError("\n".join(failures))
     for failure in failures:
@@ -101,7 +103,7 @@ def _rendition(original: Recording, channel: str, copy: int, seed: int) -> Recor
 def _destinations(renditions: Corpus, out: Path) -> tuple[list[Path], Path | None]:
     """The path of each rendition, and of their table."""
     if not is_audio_name(out.name):
-        return [out / _file_name(each.id) for each in renditions], out / "corpus.csv"
+        return [out / _file_name(rendition.id) for rendition in renditions], out / "corpus.csv"
     if out.suffix.lower() not in (".wav", ".flac"):
         raise CrossvoiceError(f"Cannot write {out} in that format. End its name in .wav or .flac.")
     if len(renditions) != 1:
@@ -117,13 +119,10 @@ def _file_name(id: str) -> str:
     return f"{id}.flac" if plain == id else f"{plain}.{hashlib.sha256(id.encode()).hexdigest()[:12]}.flac"
 
 
-def _write(job: tuple[Recording, Path], *, overwrite: bool) -> Recording | str:
-    """The recording as it now stands on disk, or else why it could not be read."""
+def _write(job: tuple[Recording, Path], *, overwrite: bool) -> Recording:
+    """Render a recording into a file, and return it with that file as its source."""
     rendition, path = job
-    try:
-        audio = rendition.source.read()
-    except AudioError as error:
-        return str(error)
+    audio = rendition.source.read()
     # Opened here so that a failure is an OSError, which `writing` explains.
     with writing("simulation", path, overwrite=overwrite, durable=False) as whole, whole.open("wb") as file:
         soundfile.write(file, audio.samples, audio.rate, "PCM_16")

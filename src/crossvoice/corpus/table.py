@@ -119,11 +119,8 @@ def _json_rows(path: Path) -> Iterator[tuple[Line, Heading, Row]]:
             values[heading.path] = audio.get("path")
         # Lists and objects make no labels. One that says which audio is meant must not be passed over.
         kept = (name for name, value in values.items() if name in heading.used or not isinstance(value, list | dict))
-        yield (
-            line,
-            heading,
-            {name: text for name in kept if values[name] is not None and (text := str(values[name]).strip())},
-        )
+        row = {name: text for name in kept if values[name] is not None and (text := str(values[name]).strip())}
+        yield line, heading, row
 
 
 def _pointed(time: str, separator: str) -> str:

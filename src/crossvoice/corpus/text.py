@@ -64,7 +64,7 @@ def read_lines(path: Path, most: int = MAX_CORPUS_LINES) -> Iterator[Line]:
 
 
 def as_paths(paths: Paths) -> list[Path]:
-    return [Path(each) for each in ([paths] if isinstance(paths, Path | str) else paths)]
+    return [Path(path) for path in ([paths] if isinstance(paths, Path | str) else paths)]
 
 
 def some_of(items: Sequence[str], total: int | None = None) -> str:

@@ -72,7 +72,7 @@ def with_vectors(corpus: Corpus, vectors: Mapping[str, Floats]) -> Corpus:
     >>> cv.with_vectors(test, {recording.id: np.ones(8) for recording in test}).recordings[0].source.vector.shape
     (8,)
     """
-    if missing := [each.id for each in corpus if each.id not in vectors]:
+    if missing := [recording.id for recording in corpus if recording.id not in vectors]:
         raise CrossvoiceError(f"There is no vector for {some_of(missing)} of {corpus.name}. Embed these too.")
 
     def stored(recording: Recording) -> Recording:
@@ -98,7 +98,8 @@ def stored_vectors(sources: Iterable[Source]) -> list[StoredVector]:
 
 def origin_of(corpus: Corpus) -> str | None:
     """What made the corpus's stored vectors: empty if it does not say, and None if the corpus has audio."""
-    origins = {each.labels.get(ORIGIN_LABEL, "") for each in corpus if isinstance(each.source, StoredVector)}
+    stored = (recording for recording in corpus if isinstance(recording.source, StoredVector))
+    origins = {recording.labels.get(ORIGIN_LABEL, "") for recording in stored}
     if len(origins) > 1:
         raise CrossvoiceError(f"{corpus.name} mixes vectors of different embedders. Embed it all with one.")
     return origins.pop() if origins else None
@@ -144,7 +145,8 @@ def write_vectors(path: Path | str, corpus: Corpus, *, overwrite: bool = False) 
     >>> cv.write_vectors("enroll.npz", cv.embed_corpus(enroll, cv.embedder_of(model)))
     """
     path = Path(path)
-    vectors = {each.id: each.source.vector for each in corpus if isinstance(each.source, StoredVector)}
+    sources = {recording.id: recording.source for recording in corpus}
+    vectors = {id: source.vector for id, source in sources.items() if isinstance(source, StoredVector)}
     check_vector_file(path, corpus)
     check_outputs("vectors", [path, labels_beside(path)], overwrite=overwrite)
     with writing("vectors", path, overwrite=overwrite) as partial, partial.open("wb") as file:
@@ -154,7 +156,7 @@ def write_vectors(path: Path | str, corpus: Corpus, *, overwrite: bool = False) 
             import kaldiio
 
             kaldiio.save_ark(file, vectors)
-        labelled = tuple(replace(each, source=NoAudio(each.id)) for each in corpus)
+        labelled = tuple(replace(recording, source=NoAudio(recording.id)) for recording in corpus)
         write_corpus_table(labels_beside(path), Corpus(corpus.name, labelled), overwrite=overwrite, kind="vectors")
 
 
@@ -162,7 +164,7 @@ def check_vector_file(path: Path, corpus: Corpus) -> None:
     """Refuse a file that could not hold this corpus's vectors."""
     if path.suffix not in WRITTEN_SUFFIXES:
         raise CrossvoiceError(f"Cannot write {path}. Give a name that ends in .ark or .npz.")
-    if path.suffix == ".ark" and (spaced := [each.id for each in corpus if len(each.id.split()) > 1]):
+    if path.suffix == ".ark" and (spaced := [recording.id for recording in corpus if len(recording.id.split()) > 1]):
         raise CrossvoiceError(f"A Kaldi archive cannot hold ids with spaces, as in {some_of(spaced)}. Write .npz.")
 
 
@@ -173,7 +175,7 @@ def labels_beside(path: Path) -> Path:
 def _from_numpy(path: Path) -> Iterator[tuple[str, Floats]]:
     """Either the two arrays `ids` and `vectors`, or one array for each id."""
     with zipfile.ZipFile(path) as packed:
-        check_size(path, path.stat().st_size, sum(each.file_size for each in packed.infolist()))
+        check_size(path, path.stat().st_size, sum(member.file_size for member in packed.infolist()))
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
         if set(arrays) != {"ids", "vectors"}:
             yield from arrays.items()

@@ -30,7 +30,7 @@ def extract(
     """
     recording = _DecodedOnce(source)
     speech_of_whole = cache(lambda: detect_speech(recording.read(), source.name))
-    transcribe = cache(lambda transcriber: transcriber.transcript(recording, wording, keep=use_cache))
+    transcribe = cache(lambda transcriber: transcriber.transcript(recording, wording, use_cache=use_cache))
 
     def measure(front_end: FrontEnd) -> Observation:
         speech = speech_of_whole() if excerpt is None else speech_of_whole().middle(excerpt)

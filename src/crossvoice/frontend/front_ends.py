@@ -48,8 +48,8 @@ class TranscribedFrontEnd(FilterBankFrontEnd, frozen=True, tag="transcribed"):
 
         Words that were `given` may be those of another recording altogether, which recognised ones never are.
         """
-        said = transcript.joined_up(observation.spans)
-        aligned = float(np.diff(said.phone_spans).sum()) / observation.seconds
+        retimed = transcript.joined_up(observation.spans)
+        aligned = float(np.diff(retimed.phone_spans).sum()) / observation.seconds
         word_fit = min(aligned / _USUALLY_ALIGNED, transcript.plausibility if given else 1.0)
-        word_fit = word_fit if self.transcriber.phones else float(bool(said.words))
-        return replace(observation, transcript=said, word_fit=word_fit)
+        word_fit = word_fit if self.transcriber.phones else float(bool(retimed.words))
+        return replace(observation, transcript=retimed, word_fit=word_fit)

@@ -53,9 +53,9 @@ def _critical_bands(bank: FilterBank, warp: float) -> Floats:
     low, high = bank.low_hz, bank.high_hz
     centres = band_centres(bank.bands, low, high)
     knees = low + (high - low) * np.array(_KNEES)
-    heard = np.interp(centres, [low, *knees, high], [low, *np.clip(warp * knees, low, high), high])
+    warped = np.interp(centres, [low, *knees, high], [low, *np.clip(warp * knees, low, high), high])
     barks = np.linspace(_bark(centres)[0], _bark(centres)[-1], _BANDS)
-    above = _bark(heard)[:, None] - barks
+    above = _bark(warped)[:, None] - barks
     masking = 10 ** np.minimum(0, np.minimum(above + 0.5, -2.5 * (above - 0.5)))
     square = (2 * np.pi * 600 * np.sinh(barks / 6)) ** 2
     equal_loudness = (square + 56.8e6) * square**2 / ((square + 6.3e6) ** 2 * (square + 0.38e9))

@@ -98,18 +98,18 @@ class TrainingSet:
         """At most so many examples, drawn speaker by speaker so that each keeps several."""
         if len(self.examples) <= most:
             return self
-        voices = grouped(self.examples, attrgetter("speaker"))
-        share = max(MOST_TAKES * len(self.conditions), most // len(voices))  # so that a few cannot fill it
+        groups = grouped(self.examples, attrgetter("speaker"))
+        share = max(MOST_TAKES * len(self.conditions), most // len(groups))  # so that a few cannot fill it
         rng = np.random.default_rng(seed)
-        drawn = (voices[v][i] for v in rng.permutation(len(voices)) for i in rng.permutation(len(voices[v]))[:share])
+        drawn = (groups[g][i] for g in rng.permutation(len(groups)) for i in rng.permutation(len(groups[g]))[:share])
         return self.subset(list(islice(drawn, most)))
 
     def cached(self, settings: object, kind: type[T], train: Callable[[], T]) -> T:
         """What `train` makes of these examples, from the cache if it has run on them with the same `settings`."""
-        sounds = parallel_map(lambda example: example.source.fingerprint(), self.examples)
+        fingerprints = parallel_map(lambda example: example.source.fingerprint(), self.examples)
         contents = [
-            (sound, each.wording, each.speaker, each.sex, each.condition)
-            for sound, each in zip(sounds, self.examples, strict=True)
+            (fingerprint, example.wording, example.speaker, example.sex, example.condition)
+            for fingerprint, example in zip(fingerprints, self.examples, strict=True)
         ]
         digest = hashlib.sha256(pack((settings, contents))).hexdigest()
         return cached(f"{kind.__name__} {VERSION} {digest}", kind, train)
@@ -129,8 +129,8 @@ class TrainingSet:
 
     def unlinked_pairs(self) -> list[tuple[str, str]]:
         """The pairs of conditions that no speaker was heard in."""
-        heard: list[set[str]] = [set() for _ in self.conditions]
+        speakers: list[set[str]] = [set() for _ in self.conditions]
         for example in self.examples:
-            heard[example.condition].add(example.speaker)
-        pairs = zip(*np.triu_indices(len(heard), 1), strict=True)
-        return [(self.conditions[a], self.conditions[b]) for a, b in pairs if not heard[a] & heard[b]]
+            speakers[example.condition].add(example.speaker)
+        pairs = zip(*np.triu_indices(len(speakers), 1), strict=True)
+        return [(self.conditions[a], self.conditions[b]) for a, b in pairs if not speakers[a] & speakers[b]]

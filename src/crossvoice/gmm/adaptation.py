@@ -17,8 +17,8 @@ def mean_offsets(prior: Mixture, statistics: Statistics, relevance: float) -> Fl
 def adapt(prior: Mixture, statistics: Statistics, relevance: float) -> Mixture:
     """Adapt weights, means and variances, each with the share n / (n + r) given to the data."""
     counts = statistics.counts
-    trust = counts / (counts + relevance)
-    weights = trust * counts / counts.sum() + (1 - trust) * prior.weights
+    alpha = counts / (counts + relevance)
+    weights = alpha * counts / counts.sum() + (1 - alpha) * prior.weights
     means = prior.means.astype(np.float64) + mean_offsets(prior, statistics, relevance)
     prior_squares = prior.variances + prior.means.astype(np.float64) ** 2
     squares = (statistics.squares + relevance * prior_squares) / (counts[:, None] + relevance)

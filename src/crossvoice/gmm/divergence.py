@@ -51,5 +51,5 @@ def monte_carlo_distances(
 def bound_distances(ubm: Mixture, first: Sequence[Floats], second: Sequence[Floats]) -> Floats:
     """The closed-form upper bound on equation 4, sum_i w_i |(f_i - g_i) / deviation_i|^2: [first, second]."""
     scale = np.sqrt(ubm.weights)[:, None] / ubm.deviations
-    f, g = (np.stack([(offsets * scale).ravel() for offsets in side]) for side in (first, second))
+    f, g = (np.stack([(offsets * scale).ravel() for offsets in models]) for models in (first, second))
     return np.asarray(np.maximum((f * f).sum(axis=1)[:, None] + (g * g).sum(axis=1) - 2 * f @ g.T, 0))

@@ -17,32 +17,33 @@ _ITERATIONS = 1
 
 def train_eigenchannels(speakers: Sequence[Sequence[BaumWelchStatistics]], rank: int, seed: int) -> Subspace:
     """The subspace in which recordings of one speaker differ. Each speaker needs two or more."""
-    return train_subspace([each for recordings in speakers for each in _contrasts(recordings)], rank, _ITERATIONS, seed)
+    contrasts = [contrast for recordings in speakers for contrast in _contrasts(recordings)]
+    return train_subspace(contrasts, rank, _ITERATIONS, seed)
 
 
 def without_sessions(
     recordings: Sequence[BaumWelchStatistics], eigenchannels: Subspace, relevance: float
 ) -> list[BaumWelchStatistics]:
     """Each recording's statistics less its likeliest session offset, given that it has a speaker offset too."""
-    shares = [relevance / (each.counts + relevance) for each in recordings]  # what the speaker cannot explain
+    shares = [relevance / (recording.counts + relevance) for recording in recordings]  # what the speaker cannot explain
     sessions = eigenchannels.factors(
         [
-            BaumWelchStatistics(each.counts * share, each.sums * share[:, None])
-            for each, share in zip(recordings, shares, strict=True)
+            BaumWelchStatistics(recording.counts * share, recording.sums * share[:, None])
+            for recording, share in zip(recordings, shares, strict=True)
         ]
     )
     return [
-        BaumWelchStatistics(each.counts, each.sums - each.counts[:, None] * offsets)
-        for each, offsets in zip(recordings, eigenchannels.offsets(sessions), strict=True)
+        BaumWelchStatistics(recording.counts, recording.sums - recording.counts[:, None] * offsets)
+        for recording, offsets in zip(recordings, eigenchannels.offsets(sessions), strict=True)
     ]
 
 
 def _contrasts(recordings: Sequence[BaumWelchStatistics]) -> list[BaumWelchStatistics]:
     """Each recording against the speaker's others, which cancels the speaker however few frames there are."""
-    counts = np.sum([each.counts for each in recordings], axis=0) + np.float32(1e-6)
-    means = np.sum([each.sums for each in recordings], axis=0) / counts[:, None]
+    counts = np.sum([own.counts for own in recordings], axis=0) + np.float32(1e-6)
+    means = np.sum([own.sums for own in recordings], axis=0) / counts[:, None]
     differing = recordings[:1] if len(recordings) == 2 else recordings  # of two, each is the other's mirror
     return [
-        BaumWelchStatistics(each.counts * (1 - each.counts / counts), each.sums - each.counts[:, None] * means)
-        for each in differing
+        BaumWelchStatistics(own.counts * (1 - own.counts / counts), own.sums - own.counts[:, None] * means)
+        for own in differing
     ]

@@ -50,9 +50,9 @@ def train_ubm(recordings: Sequence[Floats], settings: UbmSettings, seed: int) ->
     components = min(settings.components, max(1, len(sample) // FRAMES_PER_COMPONENT))
     if components < settings.components:
         note(f"{len(sample):,} frames support only {components} of the {settings.components} Gaussians asked for.")
-    spread = np.maximum(sample.var(axis=0, dtype=np.float64), _SMALLEST_VARIANCE)
+    variance = np.maximum(sample.var(axis=0, dtype=np.float64), _SMALLEST_VARIANCE)
 
-    mixture = Mixture.of(np.ones(1), sample.mean(axis=0, dtype=np.float64)[None], spread[None])
+    mixture = Mixture.of(np.ones(1), sample.mean(axis=0, dtype=np.float64)[None], variance[None])
     while len(mixture.weights) < components:
         size = min(2 * len(mixture.weights), components)
         mixture = split(mixture, size, rng)
@@ -84,13 +84,13 @@ def total_statistics(mixture: Mixture, recordings: Sequence[Floats], label: str 
 def maximise(statistics: Statistics, variance_floor: float, rng: np.random.Generator) -> Mixture:
     """The M step. Starved components give way to halves of the heaviest, so their number never changes."""
     frames = statistics.counts.sum()
-    spread = statistics.squares.sum(axis=0) / frames - (statistics.sums.sum(axis=0) / frames) ** 2
-    floor = np.maximum(variance_floor * spread, _SMALLEST_VARIANCE)
-    fed = statistics.counts >= min(STARVED_COUNT, statistics.counts.max())
-    counts = statistics.counts[fed, None]
-    means = statistics.sums[fed] / counts
-    variances = np.maximum(statistics.squares[fed] / counts - means**2, floor)
-    return split(Mixture.of(counts[:, 0], means, variances), len(fed), rng)
+    variance = statistics.squares.sum(axis=0) / frames - (statistics.sums.sum(axis=0) / frames) ** 2
+    floor = np.maximum(variance_floor * variance, _SMALLEST_VARIANCE)
+    occupied = statistics.counts >= min(STARVED_COUNT, statistics.counts.max())
+    counts = statistics.counts[occupied, None]
+    means = statistics.sums[occupied] / counts
+    variances = np.maximum(statistics.squares[occupied] / counts - means**2, floor)
+    return split(Mixture.of(counts[:, 0], means, variances), len(occupied), rng)
 
 
 def split(mixture: Mixture, size: int, rng: np.random.Generator) -> Mixture:

@@ -31,15 +31,15 @@ class Regression(Record, frozen=True):
         """
         mixture, statistics = self.model.mixture, self.model.statistics(speech)
         weights = (statistics.counts[:, None] * mixture.precisions).astype(np.float32)
-        pulls = statistics.sums * mixture.precisions
+        scaled_sums = statistics.sums * mixture.precisions
         size = self._points.shape[1]
-        grams = np.array([weights[own].T @ outer for own, outer in self._by_class]).reshape(-1, size - 1, size, size)
-        targets = np.array([pulls[own].T @ self._points[own] for own, _ in self._by_class])
+        grams = np.array([weights[rows].T @ outer for rows, outer in self._by_class]).reshape(-1, size - 1, size, size)
+        targets = np.array([scaled_sums[rows].T @ self._points[rows] for rows, _ in self._by_class])
         ridge = prior * np.einsum("ijj->ij", self._typical_gram) + 1e-6
 
         def solved(gram: Floats, target: Floats, fallback: Floats) -> Floats:
-            held = gram + ridge[:, :, None] * np.eye(size)
-            return np.asarray(np.linalg.solve(held, (target + ridge * fallback)[..., None])[..., 0])
+            regularised = gram + ridge[:, :, None] * np.eye(size)
+            return np.asarray(np.linalg.solve(regularised, (target + ridge * fallback)[..., None])[..., 0])
 
         return solved(grams, targets, solved(grams.sum(axis=0), targets.sum(axis=0), np.eye(size - 1, size)))
 
@@ -47,12 +47,12 @@ class Regression(Record, frozen=True):
         """The [A, b] that maximises log p(A x + b) + log |det A|, over the speech and `prior` frames of the model's."""
         mixture, posteriors = self.model.mixture, self.model.posteriors(speech)[0]
         points, precisions = _with_ones(speech.frames), posteriors @ mixture.precisions
-        pulls = mixture.means * mixture.precisions
+        scaled_means = mixture.means * mixture.precisions
         grams = prior * self._typical_frame_gram
         for first in range(0, len(points), _BLOCK_FRAMES):
             block = slice(first, first + _BLOCK_FRAMES)
             grams += (precisions[block].T @ _outer_products(points[block])).reshape(grams.shape)
-        targets = (posteriors @ pulls).T @ points + prior * (mixture.weights * pulls.T) @ self._points
+        targets = (posteriors @ scaled_means).T @ points + prior * (mixture.weights * scaled_means.T) @ self._points
         return _row_by_row(np.linalg.inv(grams), targets.astype(np.float64), len(points) + prior)
 
     @cached_property
@@ -61,8 +61,8 @@ class Regression(Record, frozen=True):
 
     @cached_property
     def _by_class(self) -> list[tuple[Ints, Floats]]:
-        members = (np.flatnonzero(self.classes == each) for each in range(self.classes.max() + 1))
-        return [(own, _outer_products(self._points[own])) for own in members]
+        classes = (np.flatnonzero(self.classes == label) for label in range(self.classes.max() + 1))
+        return [(rows, _outer_products(self._points[rows])) for rows in classes]
 
     @cached_property
     def _typical_gram(self) -> Floats:

@@ -9,7 +9,7 @@ _RIDGE = 1e-4
 
 def class_covariances(frames: Floats, classes: Ints) -> tuple[Floats, Floats]:
     """Counts [classes] and covariances [classes, dimensions, dimensions] of the classes that have frames."""
-    members = [frames[classes == each].astype(np.float64) for each in np.unique(classes)]
+    members = [frames[classes == label].astype(np.float64) for label in np.unique(classes)]
     ridge = _RIDGE * np.diag(frames.var(axis=0) + 1e-6)
     covariances = [np.atleast_2d(np.cov(rows, rowvar=False, bias=True)) + ridge for rows in members]
     return np.array([len(rows) for rows in members], float), np.array(covariances)

@@ -41,11 +41,12 @@ class StateModel(Record, frozen=True):
         """[frames, components], and the log likelihood of the frames together with their states."""
         from scipy.sparse import csr_array
 
-        own = (speech.states[:, None] * self.size + np.arange(self.size)).astype(np.int32)
-        shares, log_likelihoods = self.mixture.top_posteriors(speech.frames, own)
-        rows = np.arange(0, own.size + 1, self.size)
-        shape = len(own), len(self.mixture.weights)
-        return csr_array((shares.ravel(), own.ravel(), rows), shape), float(log_likelihoods.sum(dtype=np.float64))
+        components = (speech.states[:, None] * self.size + np.arange(self.size)).astype(np.int32)
+        shares, log_likelihoods = self.mixture.top_posteriors(speech.frames, components)
+        rows = np.arange(0, components.size + 1, self.size)
+        shape = len(components), len(self.mixture.weights)
+        posteriors = csr_array((shares.ravel(), components.ravel(), rows), shape)
+        return posteriors, float(log_likelihoods.sum(dtype=np.float64))
 
     def statistics(self, speech: Aligned) -> Statistics:
         posteriors, log_likelihood = self.posteriors(speech)

@@ -103,10 +103,8 @@ def _expect(subspace: Subspace, recordings: Sequence[BaumWelchStatistics]) -> _E
 
 def _maximise(expected: _Expectations, recordings: int) -> Subspace:
     components, rank = len(expected.weighted), len(expected.second)
-    weighted, crossed = (
-        expected.weighted.reshape(components, rank, rank),
-        expected.crossed.reshape(components, -1, rank),
-    )
+    weighted = expected.weighted.reshape(components, rank, rank)
+    crossed = expected.crossed.reshape(components, -1, rank)
     whitening = np.linalg.cholesky(expected.second / recordings)
 
     def loadings(part: Sequence[int]) -> Floats:
@@ -122,11 +120,11 @@ def _inverted(matrices: Floats) -> Floats:
     half = matrices.shape[1] // 2
     if half < 8:
         return np.asarray(np.linalg.inv(matrices))
-    first, link = _inverted(matrices[:, :half, :half]), matrices[:, :half, half:]
-    lever = first @ link
-    last = _inverted(matrices[:, half:, half:] - link.transpose(0, 2, 1) @ lever)
-    corner = -lever @ last
-    return np.block([[first - corner @ lever.transpose(0, 2, 1), corner], [corner.transpose(0, 2, 1), last]])
+    first, coupling = _inverted(matrices[:, :half, :half]), matrices[:, :half, half:]
+    solved = first @ coupling
+    last = _inverted(matrices[:, half:, half:] - coupling.transpose(0, 2, 1) @ solved)
+    corner = -solved @ last
+    return np.block([[first - corner @ solved.transpose(0, 2, 1), corner], [corner.transpose(0, 2, 1), last]])
 
 
 def _principal_subspace(recordings: Sequence[BaumWelchStatistics], rank: int, rng: np.random.Generator) -> Subspace:
@@ -136,10 +134,11 @@ def _principal_subspace(recordings: Sequence[BaumWelchStatistics], rank: int, rn
     counts, sums = _stacked([recordings[i] for i in rng.permutation(len(recordings))[:_START_RECORDINGS]])
     by_component = sums.reshape(*counts.shape, -1)
     by_component /= np.sqrt(counts + _START_RELEVANCE)[..., None]
-    _, strengths, directions = randomized_svd(sums, rank, n_iter=2, random_state=int(rng.integers(2**31)))
-    loadings = (directions.T * strengths).reshape(counts.shape[1], -1, len(strengths))
+    _, singular_values, directions = randomized_svd(sums, rank, n_iter=2, random_state=int(rng.integers(2**31)))
+    loadings = (directions.T * singular_values).reshape(counts.shape[1], -1, len(singular_values))
     return Subspace((loadings / np.sqrt(counts.sum(axis=0) + _START_RELEVANCE)[:, None, None]).astype(np.float32))
 
 
 def _stacked(recordings: Sequence[BaumWelchStatistics]) -> tuple[Floats, Floats]:
-    return np.array([each.counts for each in recordings]), np.array([each.sums.ravel() for each in recordings])
+    counts = np.array([recording.counts for recording in recordings])
+    return counts, np.array([recording.sums.ravel() for recording in recordings])

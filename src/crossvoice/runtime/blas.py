@@ -25,7 +25,7 @@ def blas_threads(most: int) -> Iterator[None]:
     with forks_wait(), _changing:
         if set(_limits.values()) <= {this_thread}:
             pools = _pools(len(sys.modules))
-            if larger := [each["filepath"] for each in pools.info() if (each["num_threads"] or 1) > most]:
+            if larger := [pool["filepath"] for pool in pools.info() if (pool["num_threads"] or 1) > most]:
                 limit.enter_context(pools.select(filepath=larger).limit(limits=most))
                 _limits[limit] = this_thread
     try:

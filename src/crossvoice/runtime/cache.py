@@ -78,7 +78,7 @@ class Cache:
 
     def _sweep(self) -> None:
         """If the cache is over its limit, drop what has gone unused longest."""
-        entries = sorted((each for each in self._entries() if not _is_being_written(each)), reverse=True)
+        entries = sorted((entry for entry in self._entries() if not _is_being_written(entry)), reverse=True)
         size = sum(size for _, size, _ in entries)
         if size > self.limit:
             _remark_on_limit(self.limit)

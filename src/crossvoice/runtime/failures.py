@@ -26,8 +26,8 @@ def attempt(function: Callable[[T], R], item: T) -> R | AudioError:
 def attempted(function: Callable[[T], R], recordings: Sequence[T], label: str) -> tuple[dict[int, R], list[str]]:
     """The result for each recording that has one, under its number, and why the others have none."""
     outcomes = list(parallel_map(partial(attempt, function), recordings, label, anywhere=True))
-    failures = list(dict.fromkeys(str(each) for each in outcomes if isinstance(each, AudioError)))
-    return {i: each for i, each in enumerate(outcomes) if not isinstance(each, AudioError)}, failures
+    failures = list(dict.fromkeys(str(outcome) for outcome in outcomes if isinstance(outcome, AudioError)))
+    return {i: outcome for i, outcome in enumerate(outcomes) if not isinstance(outcome, AudioError)}, failures
 
 
 def report_unusable(messages: Iterable[str], *, skip: bool, finished: int | None = None) -> None:

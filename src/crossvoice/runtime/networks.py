@@ -15,12 +15,12 @@ _OLDEST_RUNTIME = (1, 29)  # earlier ones divide a short last window of AverageP
 
 def once(load: Callable[[str], T]) -> Callable[[str], T]:
     """Remember what is loaded from each location. Threads that ask together wait for one copy."""
-    remembered, lock = cache(load), threading.Lock()
+    cached, lock = cache(load), threading.Lock()
 
     @wraps(load)
     def shared(location: str) -> T:
         with lock:
-            return remembered(location)
+            return cached(location)
 
     return shared
 

@@ -41,7 +41,7 @@ def check_outputs(kind: Kind, paths: Iterable[Path], inputs: Iterable[Path | Non
                     raise CrossvoiceError(f"Two outputs would be written to {path}. Give each a file of its own.")
                 files[target] = path
     if taken := [path for path in files.values() if path.exists()]:
-        read = {_identity(each) for each in inputs if each} - {None}
+        read = {_identity(path) for path in inputs if path} - {None}
         for path in taken:
             if _identity(path) in read:
                 raise CrossvoiceError(f"{path} is one of the inputs, and would be overwritten. Give another name.")

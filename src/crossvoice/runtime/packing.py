@@ -9,7 +9,7 @@ import numpy as np
 
 T = TypeVar("T")
 
-_NUMBERS = {each.str: each for each in map(np.dtype, "?bhiqefd")}
+_NUMBERS = {dtype.str: dtype for dtype in map(np.dtype, "?bhiqefd")}
 
 
 class DamagedError(ValueError):

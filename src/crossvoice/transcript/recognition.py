@@ -55,16 +55,16 @@ class Moonshine:
     def _decode(self, samples: Floats) -> list[int]:
         """The likeliest token at each step."""
         encoder, decoder = self._networks
-        heard = encoder.run(None, {"input_values": samples[None]})[0]
+        encoded = encoder.run(None, {"input_values": samples[None]})[0]
         past = {
-            each.name: np.zeros((1, each.shape[1], 0, each.shape[3]), np.float32)
-            for each in decoder.get_inputs()
-            if each.name.startswith("past")
+            node.name: np.zeros((1, node.shape[1], 0, node.shape[3]), np.float32)
+            for node in decoder.get_inputs()
+            if node.name.startswith("past")
         }
         tokens = [_START]
         for step in range(math.ceil(_TOKENS_PER_SECOND * len(samples) / _RATE)):
             given = {"input_ids": np.array([tokens[-1:]]), "use_cache_branch": np.array([step > 0])}
-            logits, *present = decoder.run(None, {**given, "encoder_hidden_states": heard, **past})
+            logits, *present = decoder.run(None, {**given, "encoder_hidden_states": encoded, **past})
             if step == 0:
                 logits[0, -1, _END] = -np.inf  # there is speech, yet on a poor line it may say nothing
             if (token := int(logits[0, -1].argmax())) == _END:
@@ -73,7 +73,7 @@ class Moonshine:
             if period := _period(tokens):
                 return tokens[: period - _LOOP]
             # What it has worked out of the audio comes back from the first step alone.
-            past.update(each for each in zip(past, present, strict=True) if step == 0 or "decoder" in each[0])
+            past.update(pair for pair in zip(past, present, strict=True) if step == 0 or "decoder" in pair[0])
         return tokens
 
 

@@ -77,13 +77,13 @@ class Transcript(Record, frozen=True):
         """The words that reach into any of the ordered `spans` [spans, 2], with all their phones."""
         starts, ends = self.word_spans.T
         kept = np.searchsorted(spans[:, 1], starts, side="right") < np.searchsorted(spans[:, 0], ends)
-        sounds = kept[self.word_of_phone]
+        kept_phones = kept[self.word_of_phone]
         return Transcript(
             tuple(word for word, wanted in zip(self.words, kept, strict=True) if wanted),
             self.word_spans[kept],
-            self.phones[sounds],
-            self.phone_spans[sounds],
-            (np.cumsum(kept) - 1)[self.word_of_phone[sounds]],
+            self.phones[kept_phones],
+            self.phone_spans[kept_phones],
+            (np.cumsum(kept) - 1)[self.word_of_phone[kept_phones]],
         )
 
     def joined_up(self, spans: Floats) -> "Transcript":

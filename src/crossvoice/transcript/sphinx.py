@@ -33,7 +33,7 @@ def align_window(pcm: bytes, words: Sequence[str], offset: float, *, complete: b
         if symbol.removesuffix(_LAST) in (*PHONES, _MUMBLE):
             sounds.append(Phone(symbol.removesuffix(_LAST), start, end))
         if symbol.endswith(_LAST):
-            phones = tuple(each for each in sounds if each.name != _MUMBLE)
+            phones = tuple(sound for sound in sounds if sound.name != _MUMBLE)
             found.append(AlignedWord(words[len(found)], sounds[0].start, end, phones))
             sounds = []
     return found
@@ -52,10 +52,8 @@ def _search(pcm: bytes, words: Sequence[str], offset: float, complete: bool) -> 
 
 
 def _best_path(decoder: Any, offset: float) -> list[tuple[str, float, float]]:
-    return [
-        (each.word, offset + each.start_frame / _FRAMES_PER_SECOND, offset + (each.end_frame + 1) / _FRAMES_PER_SECOND)
-        for each in decoder.seg() or ()
-    ]
+    path = ((segment.word, segment.start_frame, segment.end_frame + 1) for segment in decoder.seg() or ())
+    return [(word, offset + start / _FRAMES_PER_SECOND, offset + end / _FRAMES_PER_SECOND) for word, start, end in path]
 
 
 def _arcs(words: Sequence[str]) -> list[tuple[int, int, float, str]]:

@@ -41,7 +41,7 @@ def syllable_starts(phones: Sequence[str]) -> list[int]:
 
 def syllables(transcript: Transcript) -> list[range]:
     """The phones of each syllable, by their numbers in the transcript."""
-    names = [PHONES[each] for each in transcript.phones]
+    names = [PHONES[phone] for phone in transcript.phones]
     words = pairwise([*np.flatnonzero(np.diff(transcript.word_of_phone, prepend=-1)).tolist(), len(names)])
     starts = [first + start for first, stop in words for start in syllable_starts(names[first:stop])]
     return [range(*bounds) for bounds in pairwise([*starts, len(names)])]

@@ -42,16 +42,16 @@ class Transcriber(Record, frozen=True):
         location = locate(recogniser)
         return cls(location, phones, recogniser_hash(location))
 
-    def transcript(self, source: Source, wording: Wording | None = None, *, keep: bool = True) -> Transcript:
-        """The transcript of a source, with the words given or else recognised. `keep` uses the cache."""
+    def transcript(self, source: Source, wording: Wording | None = None, *, use_cache: bool = True) -> Transcript:
+        """The transcript of a source, with the words given or else recognised."""
         audio = cache(source.read)
 
-        def kept(what: str, kind: type[T], compute: Callable[[], T]) -> T:
-            return cached(f"{what} {_VERSION} {source.fingerprint()}", kind, compute) if keep else compute()
+        def maybe_cached(what: str, kind: type[T], compute: Callable[[], T]) -> T:
+            return cached(f"{what} {_VERSION} {source.fingerprint()}", kind, compute) if use_cache else compute()
 
         def recognised() -> _Script:
             recogniser = partial(open_recogniser, self.recogniser, self.sha256)
-            return kept(
+            return maybe_cached(
                 f"words {self.sha256 or recogniser().sha256} {runtime_version()}",
                 _Script,
                 lambda: _Script(recogniser().recognise(audio(), detect_speech(audio(), source.name).spans)),
@@ -62,12 +62,12 @@ class Transcriber(Record, frozen=True):
         def timed() -> Transcript:
             passages = words.passages if isinstance(words, _Script) else _given(words, audio().seconds)
             parts = (
-                align(audio(), each) if self.phones else spread_evenly(each.words, each.start, each.end)
-                for each in passages
+                align(audio(), passage) if self.phones else spread_evenly(passage.words, passage.start, passage.end)
+                for passage in passages
             )
             return Transcript.of(chain.from_iterable(parts))
 
-        return kept(f"transcript {self.phones} {hashlib.sha256(pack(words)).hexdigest()}", Transcript, timed)
+        return maybe_cached(f"transcript {self.phones} {hashlib.sha256(pack(words)).hexdigest()}", Transcript, timed)
 
 
 def _given(wording: Wording, seconds: float) -> tuple[Passage, ...]:

@@ -35,13 +35,14 @@ class Transcription:
 
     def timed(self, unit: Unit = "words") -> list[TimedWord]:
         """Its words, syllables (as phones joined by `_`) or phones, in seconds."""
-        said = self.transcript
+        transcript = self.transcript
         if unit == "words":
-            return list(map(TimedWord, said.words, *said.word_spans.round(3).T.tolist()))
-        starts, ends = said.phone_spans.round(3).T.tolist()
-        parts = syllables(said) if unit == "syllables" else [range(i, i + 1) for i in range(len(starts))]
+            return list(map(TimedWord, transcript.words, *transcript.word_spans.round(3).T.tolist()))
+        starts, ends = transcript.phone_spans.round(3).T.tolist()
+        parts = syllables(transcript) if unit == "syllables" else [range(i, i + 1) for i in range(len(starts))]
         return [
-            TimedWord("_".join(PHONES[said.phones[i]] for i in part), starts[part[0]], ends[part[-1]]) for part in parts
+            TimedWord("_".join(PHONES[transcript.phones[i]] for i in part), starts[part[0]], ends[part[-1]])
+            for part in parts
         ]
 
 
@@ -99,7 +100,8 @@ def word_error_rates(transcriptions: Sequence[Transcription], by: Sequence[str] 
     >>> cv.word_error_rates(cv.transcribe_corpus(cv.Corpus("one", test.recordings[:1])))  # aligned, so no reference
     []
     """
-    groups = by_key((each for each in transcriptions if each.reference), lambda each: each.recording.condition(by))
+    with_reference = (transcription for transcription in transcriptions if transcription.reference)
+    groups = by_key(with_reference, lambda transcription: transcription.recording.condition(by))
     rates = []
     for condition in sorted(groups, key=str):
         words, errors = map(sum, zip(*_counts(groups[condition]), strict=True))
@@ -109,6 +111,6 @@ def word_error_rates(transcriptions: Sequence[Transcription], by: Sequence[str] 
 
 def _counts(transcriptions: Sequence[Transcription]) -> Iterator[tuple[int, int]]:
     distance = require("rapidfuzz.distance.Levenshtein", "asr").distance
-    for each in transcriptions:
-        truth = spoken_words(each.reference or "")
-        yield len(truth), distance(truth, each.transcript.words)
+    for transcription in transcriptions:
+        reference = spoken_words(transcription.reference or "")
+        yield len(reference), distance(reference, transcription.transcript.words)

@@ -14,7 +14,7 @@ _SPELT_OUT = {"mr": "mister", "mrs": "missus", "dr": "doctor"}
 def spoken_words(text: str) -> list[str]:
     """Lower-case words without accents, punctuation or annotations, and with numbers spelt out."""
     letters = unicodedata.normalize("NFKD", text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")).casefold()
-    plain = _ANNOTATION.sub(" ", "".join(each for each in letters if not unicodedata.combining(each)))
+    plain = _ANNOTATION.sub(" ", "".join(letter for letter in letters if not unicodedata.combining(letter)))
     return [_SPELT_OUT.get(word, word) for word in _WORD.findall(_NUMBER.sub(_in_words, plain))]
 
 

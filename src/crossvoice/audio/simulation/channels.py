@@ -88,22 +88,22 @@ def mobile(audio: Audio, rng: Generator) -> Audio:
 
 def far(audio: Audio, rng: Generator) -> Audio:
     """A microphone across a room, from a small office to a hall."""
-    side_m = rng.uniform(3, 8)
+    length_m = rng.uniform(3, 8)
     # Reverberation time grows with a room's size, and varies as much again with what is in it.
-    room = Room(side_m**3, side_m * rng.uniform(0.06, 0.15), side_m * rng.uniform(0.2, 0.8))
-    heard = convolved(audio, room.impulse_response(audio.rate, rng))
-    heard = with_noise(heard, ambient, rng.uniform(5, 32), rng)
-    heard = filtered(heard, colouring(rng, 5) + high_pass(rng.uniform(40, 200), 2))
+    room = Room(length_m**3, length_m * rng.uniform(0.06, 0.15), length_m * rng.uniform(0.2, 0.8))
+    distant = convolved(audio, room.impulse_response(audio.rate, rng))
+    distant = with_noise(distant, ambient, rng.uniform(5, 32), rng)
+    distant = filtered(distant, colouring(rng, 5) + high_pass(rng.uniform(40, 200), 2))
     if rng.random() < 0.2:
-        heard = gain_controlled(heard, rng)
-    return at_level(heard, speech_level(audio) * amplitude(rng.uniform(-15, 0)))
+        distant = gain_controlled(distant, rng)
+    return at_level(distant, speech_level(audio) * amplitude(rng.uniform(-15, 0)))
 
 
 def whisper(audio: Audio, rng: Generator) -> Audio:
     """Unvoiced speech at a close microphone. Being quiet, it stands less clear of the noise."""
-    heard = filtered(Whisperer.drawn(rng).whispered(audio, rng.spawn(1)[0]), colouring(rng, 4))
-    heard = with_noise(heard, ambient, rng.uniform(14, 42), rng)
-    return at_level(heard, speech_level(audio) * amplitude(rng.uniform(-20, -3)))
+    whispered = filtered(Whisperer.drawn(rng).whispered(audio, rng.spawn(1)[0]), colouring(rng, 4))
+    whispered = with_noise(whispered, ambient, rng.uniform(14, 42), rng)
+    return at_level(whispered, speech_level(audio) * amplitude(rng.uniform(-20, -3)))
 
 
 def raised(audio: Audio, rng: Generator) -> Audio:

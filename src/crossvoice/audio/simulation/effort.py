@@ -63,8 +63,8 @@ class Effort:
         )
 
     def spoken(self, audio: Audio, rng: Generator) -> Audio:
-        heard = resynthesised(with_pitch(audio, self.pitch_ratio, self.pitch_spread), self._spectra, _BLUR_HZ, rng)
-        return at_level(heard, speech_level(audio) * amplitude(self.level_db))
+        changed = resynthesised(with_pitch(audio, self.pitch_ratio, self.pitch_spread), self._spectra, _BLUR_HZ, rng)
+        return at_level(changed, speech_level(audio) * amplitude(self.level_db))
 
     def _spectra(self, frames: Frames) -> Spectra:
         before, after = frames.envelopes(), frames.envelopes(self.formant_ratios)
