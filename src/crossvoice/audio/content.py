@@ -26,6 +26,7 @@ class Content:
 
     @classmethod
     def of(cls, origin: Path | bytes) -> "Content":
+        """The whole of a file, or of some bytes."""
         if isinstance(origin, bytes):
             return cls(origin, 0, len(origin))
         if "\0" in str(origin):
@@ -37,6 +38,7 @@ class Content:
 
     @property
     def size(self) -> int:
+        """The number of bytes."""
         return self.stop - self.start
 
     @property
@@ -45,22 +47,24 @@ class Content:
         return bool(self.version)
 
     def part(self, start: int, stop: int) -> "Content":
+        """The bytes between two offsets, counted from the start of this content."""
         return replace(self, start=self.start + start, stop=self.start + stop, version=())
 
     def open(self) -> io.RawIOBase:
-        """A file without a name. Given a name, the decoding libraries may trust the extension over the content."""
+        """Open it as a file without a name, as the decoding libraries may trust an extension over the content."""
         if isinstance(self.origin, bytes):
             return _Window(io.BytesIO(self.origin), self.start, self.stop)
         file = io.FileIO(os.open(self.origin, os.O_RDONLY | getattr(os, "O_BINARY", 0)))
         return file if self.is_file else _Window(file, self.start, self.stop)
 
     def read(self, start: int, size: int) -> bytes:
+        """At most `size` bytes from an offset."""
         with self.open() as file:
             file.seek(start)
             return file.read(size)
 
     def find(self, pattern: bytes) -> Iterator[int]:
-        """Where a short regular expression matches."""
+        """The offset of each match of a short regular expression."""
         for start in range(0, self.size, _SEARCH_BYTES):
             matches = re.finditer(pattern, self.read(start, _SEARCH_BYTES + _LONGEST_MATCH), re.DOTALL)
             yield from (start + match.start() for match in matches if match.start() < _SEARCH_BYTES)

@@ -27,7 +27,7 @@ _WARM_UP_SECONDS = 1  # a lossy decoder needs some sound before the first sample
 
 
 class FfmpegDecoder:
-    """One sound track, at the rate and with the channels of its first frame, or else of `like`."""
+    """A `Decoder` for one sound track, at the rate and with the channels of its first frame, or else of `like`."""
 
     def __init__(self, content: Content, track: int | None = None, like: Header | None = None) -> None:
         self._content, self._track = content, track
@@ -48,6 +48,7 @@ class FfmpegDecoder:
             sphere.check_heeded(content, first.layout.nb_channels, whole_header=True)
 
     def blocks(self, start: int, stop: int | None) -> Iterator[Floats]:
+        """The frames from `start` to `stop`, with silence for any holes in the timestamps."""
         rate = self.header.rate
         with self._opened() as (container, stream):
             skipped = start / rate - _WARM_UP_SECONDS
@@ -63,6 +64,7 @@ class FfmpegDecoder:
             yield from cut(blocks, start - position, None if stop is None else stop - position)
 
     def count_frames(self, enough: int) -> int:
+        """The number of frames, from the header or else from the durations of the packets."""
         stated, counted = self.header.frames or 0, 0
         if stated > enough or (stated and self.header.format in _INDEXED):
             return stated
@@ -85,7 +87,7 @@ class FfmpegDecoder:
         check_missing(max(stated - seconds, sum(lost)), max(stated, seconds))
 
     def _stated_seconds(self, name: str, container: InputContainer, stream: av.AudioStream) -> float:
-        """FFmpeg's duration where it is the file's own word, and no estimate from the bit rate. Otherwise 0."""
+        """The duration that the file itself states, or 0 if FFmpeg would only estimate it from the bit rate."""
         if name == "matroska" and len(container.streams) == 1 and container.duration:
             return container.duration / av.time_base - self._origin
         if not (name in ("mov", "flac", "nistsphere") or (name == "mp3" and mp3.states_length(self._content))):

@@ -144,7 +144,7 @@ class AudioBytes:
 
 @contextmanager
 def _content(origin: Path | bytes, name: str) -> Iterator[Content]:
-    """Whatever goes wrong with it is put down to `name`."""
+    """The content of a file or of bytes. A failure in the block becomes an `AudioError` about `name`."""
     try:
         yield Content.of(origin)
     except DecodingError as error:
@@ -159,6 +159,6 @@ def _fingerprint(sha256: str, selection: Selection) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def _file_sha256(content: Content) -> str:
-    """Remembered for each version of a file, as its many segments all ask."""
+    """Cached for each version of a file, as each of its many segments asks for it."""
     with content.open() as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

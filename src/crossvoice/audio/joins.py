@@ -28,7 +28,7 @@ _MOST_FLAC_BLOCKS = 100  # of metadata
 
 
 def later_starts(content: Content) -> list[int]:
-    """Where further files are joined on, if they begin with a signature."""
+    """The offsets at which further files of the same format are joined on."""
     head = content.read(0, 32)
     if not (head.startswith(b"RIFF") and 8 + int.from_bytes(head[4:8], "little") == content.size):
         for signature, lead in _SIGNATURES.items():
@@ -51,7 +51,7 @@ def _flac_restarts(content: Content) -> list[int]:
 
 
 class JoinedDecoder:
-    """Plays the parts in turn, each at the rate and with the channels of the first."""
+    """A `Decoder` that reads the parts in turn, each at the rate and with the channels of the first."""
 
     def __init__(self, parts: list[Content], open_part: Callable[[Content, Header | None], Decoder]) -> None:
         self._parts, self._open_part = parts, open_part
@@ -61,9 +61,11 @@ class JoinedDecoder:
         self.header = replace(first.header, frames=None)
 
     def blocks(self, start: int, stop: int | None) -> Iterator[Floats]:
+        """The frames from `start` to `stop`, counted over all parts."""
         return cut((block for decoder in self._decoders(self.header) for block in decoder.blocks(0, None)), start, stop)
 
     def count_frames(self, enough: int) -> int:
+        """About how many frames all parts hold."""
         return sum(decoder.count_frames(enough) for decoder in self._decoders(self.header))
 
     def close(self) -> None:

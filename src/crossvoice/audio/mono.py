@@ -14,10 +14,12 @@ MAX_MAGNITUDE = 2.0**32  # floats scaled like 32-bit PCM pass; their squares sti
 
 
 def working_rate(native_rate: int) -> int:
+    """The sample rate, in Hz, at which audio of this native rate is analysed."""
     return 8000 if native_rate <= 8000 else 16000
 
 
 def check_length(name: str, seconds: float) -> None:
+    """Refuse a recording that is longer than the limit."""
     if seconds > MAX_HOURS * 3600:
         raise AudioError(f"{name} is longer than the limit of {MAX_HOURS} hours. Select a part of it.")
 
@@ -41,6 +43,7 @@ def to_mono(
 
 
 def levels(blocks: Iterable[Floats], rate: int, name: str) -> Floats:
+    """Frame powers in dB, [channels, frames], of blocks whose samples are checked on the way."""
     return levels_of(_checked(blocks, rate, name), rate)
 
 

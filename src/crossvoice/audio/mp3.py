@@ -1,4 +1,4 @@
-"""The tags and headers of MP3, where they say more than FFmpeg heeds."""
+"""The tags and headers of MP3, for what FFmpeg overlooks: joined files, and whether a length is stated."""
 
 import re
 
@@ -11,6 +11,7 @@ _LEAST_BYTES = 256  # more than the padding and small tags that are left between
 
 
 def is_mp3(content: Content) -> bool:
+    """Whether the content begins with an ID3 tag or an MP3 frame."""
     head = content.read(0, 3)
     return head == b"ID3" or bool(FRAME.match(head))
 

@@ -24,7 +24,7 @@ class _Page(NamedTuple):
 
 
 def scan(content: Content) -> tuple[list[int], bool]:
-    """Where further files are joined on, and whether it is one stream that runs without a hole to its only end."""
+    """The offsets at which further files are joined on, and whether it is one stream without holes."""
     pages = list(_pages(content))
     if not pages or (pages[-1].stop != content.size and not pages[-1].flags & _LAST):
         raise truncated("it stops in the middle of an Ogg page")

@@ -10,7 +10,7 @@ from crossvoice.audio.sndfile import SndfileDecoder
 
 
 def open_decoder(content: Content, track: int | None = None, like: Header | None = None) -> Decoder:
-    """With `like`, the sound comes at its rate and with its channels."""
+    """A decoder for one sound track. With `like`, it converts to that header's rate and channels."""
     if content.size == 0:
         raise DecodingError("the file is empty. Copy or export it again.")
     parts, plain = _cached_scan(content) if content.is_file else _scan(content)

@@ -24,7 +24,7 @@ _AMR_PAUSE_BYTES = 6  # a frame this small only says that nobody speaks
 
 
 def packets(container: InputContainer, stream: av.AudioStream) -> Iterator["av.Packet[Any]"]:
-    """Reading goes on past a packet that is malformed, such as the empty one that ends a Telegram voice note."""
+    """A stream's packets, skipping malformed ones such as the empty one that ends a Telegram voice note."""
     for _ in range(_MAX_MALFORMED_PACKETS):
         with suppress(av.InvalidDataError):
             yield from container.demux(stream)
@@ -55,7 +55,7 @@ def decoded(container: InputContainer, stream: av.AudioStream, lost: list[float]
 
 
 def with_holes_filled(frames: Iterator[av.AudioFrame], clock: float) -> Iterator[av.AudioFrame]:
-    """Each frame at the time of its stamp. A recorder writes no packets while it is muted, and a player waits."""
+    """The frames, with silence for gaps in their timestamps from `clock` seconds on, as a muted recorder leaves."""
     allowed = float(_MAX_HOLE_SECONDS)
     for frame in frames:
         rate, time = frame.sample_rate, frame.time

@@ -29,7 +29,7 @@ MAX_COMPARED_TRACKS = 8
 
 
 def read(content: Content, selection: Selection, name: str, spelled: Callable[[Selection], str]) -> Audio:
-    """`spelled` says how a user would ask for another selection."""
+    """Decode a selection to mono audio. `spelled` writes a selection as the user would, for messages."""
     spans = selection.spans or ((0.0, None),)
     with closing(open_decoder(content, selection.track)) as decoder:
         header = decoder.header
@@ -57,7 +57,7 @@ def read(content: Content, selection: Selection, name: str, spelled: Callable[[S
 
 
 def length(decoder: Decoder) -> float:
-    """In seconds, with any sound that lies past the stated length."""
+    """A file's length in seconds, with any sound that lies past the length that it states."""
     check_rate(decoder.header.rate)
     frames = decoder.header.frames or 0
     try:

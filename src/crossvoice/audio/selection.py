@@ -50,7 +50,7 @@ def parse_time(text: str) -> float:
 
 
 def parse_span(start: str, end: str) -> Span:
-    """An empty start or end is that of the recording."""
+    """A range of time from its written start and end. An empty one means the recording's own start or end."""
     return parse_time(start) if start.strip() else 0.0, parse_time(end) if end.strip() else None
 
 
@@ -73,11 +73,12 @@ def parse_selection(text: str) -> Selection:
 
 
 def format_time(seconds: float | None) -> str:
+    """Seconds as text without trailing zeros. None, the end of the recording, is empty."""
     return "" if seconds is None else f"{seconds:.6f}".rstrip("0").rstrip(".")
 
 
 def merged(spans: tuple[Span, ...]) -> tuple[Span, ...]:
-    """Spans in order of time, to the microsecond, with no sound in them twice."""
+    """The spans in order of time, rounded to the microsecond, with those that overlap made one."""
     result: list[Span] = []
     for span in sorted(spans, key=lambda span: span[0]):
         start, end = round(float(span[0]), 6), None if span[1] is None else round(float(span[1]), 6)

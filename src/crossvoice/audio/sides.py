@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from crossvoice.arrays import Bools, Floats
 
+# Judgement, for all of these: they decide which channel is analysed, or that the user must choose one.
 FRAME_SECONDS = 0.04
 MAX_DELAY_FRAMES = 12
 SILENCE_POWER = 1e-14
@@ -22,7 +23,7 @@ MIN_TALK_SHARE = 0.04
 
 
 def only_voice(levels: Floats) -> int | None:
-    """The channel that best holds the one voice, or None if talkers differ."""
+    """The loudest channel with speech, from levels [channels, frames] in dB, or None if their talkers differ."""
     if levels.shape[1] < MIN_TALK_FRAMES:
         return int(levels.sum(axis=1).argmax())
     talking = [channel for channel, level in enumerate(levels) if _active(level).sum() >= MIN_TALK_FRAMES]

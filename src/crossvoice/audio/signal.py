@@ -30,6 +30,7 @@ class Audio:
 
     @property
     def seconds(self) -> float:
+        """The duration."""
         return len(self.samples) / self.rate
 
     def between(self, start: float, end: float) -> "Audio":
@@ -37,6 +38,7 @@ class Audio:
         return Audio(self.samples[round(start * self.rate) : round(end * self.rate)], self.rate)
 
     def resampled(self, rate: int) -> "Audio":
+        """The same sound at another sample rate, in Hz."""
         if rate == self.rate:
             return self
         import soxr

@@ -25,6 +25,8 @@ _UNKNOWN_FRAMES = 2**62
 
 
 class SndfileDecoder:
+    """A `Decoder` for the formats that libsndfile reads in full."""
+
     def __init__(self, content: Content) -> None:
         self._content = content
         self._file = file = self._open()
@@ -44,6 +46,7 @@ class SndfileDecoder:
         return decoder
 
     def blocks(self, start: int, stop: int | None) -> Iterator[Floats]:
+        """The frames from `start` to `stop`. A truncated file is refused, and FFmpeg takes over at any damage."""
         self._check_complete()
         self._check_nothing_follows()
         stop = self._file.frames if stop is None else min(stop, self._file.frames)
@@ -58,9 +61,11 @@ class SndfileDecoder:
             yield from FfmpegDecoder(self._content, like=self.header).blocks(start, stop)
 
     def count_frames(self, enough: int) -> int:
+        """The exact number of frames."""
         return int(self._file.frames)
 
     def close(self) -> None:
+        """Release the file."""
         self._file.close()
         self._raw.close()
 

@@ -1,4 +1,4 @@
-"""The header of NIST SPHERE, where it says more than the decoding libraries heed."""
+"""The header of NIST SPHERE, for the fields that the decoding libraries overlook."""
 
 import re
 
@@ -18,7 +18,7 @@ def stated_frames(content: Content) -> int:
 
 
 def check_heeded(content: Content, channels: int, *, whole_header: bool) -> None:
-    """Refuse a file that a decoder would turn into noise, having passed over a field."""
+    """Refuse a file that the decoder would turn into noise because it overlooks a field of the header."""
     header = _header(content)
     fields = _fields(header)
     if channels > 1 and fields.get(b"channels_interleaved") == b"FALSE":

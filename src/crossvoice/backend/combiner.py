@@ -5,24 +5,27 @@ import numpy as np
 from crossvoice.arrays import Bools, Floats
 from crossvoice.runtime.records import Record
 
-_LEAST_SHARE = 0.02  # of the largest weight: one subsystem may be all that a short recording has
+_LEAST_SHARE = 0.02  # Judgement: of the largest weight, as one subsystem may be all that a short recording has
 
 
 class Combiner(Record, frozen=True):
+    """A weighted sum of the subsystems' scores, each taken about its non-target mean."""
+
     weights: Floats  # [subsystems]
     centres: Floats  # [subsystems] the mean score of two different speakers
 
     @classmethod
     def equal(cls, subsystems: int) -> "Combiner":
+        """A combiner that takes the plain mean."""
         return cls(np.full(subsystems, 1 / subsystems), np.zeros(subsystems))
 
     def combined(self, scores: Floats) -> Floats:
-        """From [..., subsystems], with NaN for a missing score. That counts as one that says nothing of a match."""
+        """Scores [...] from [..., subsystems]. A missing score is NaN, and counts as the mean non-target score."""
         return np.asarray(np.nan_to_num(scores - self.centres) @ self.weights)
 
 
 def train_combiner(scores: Floats, is_target: Bools) -> Combiner:
-    """Logistic regression on trials [trials, subsystems] of speakers that the subsystems have not learned from."""
+    """Fit the weights by logistic regression on scores [trials, subsystems] of held-out speakers."""
     from sklearn.linear_model import LogisticRegression
 
     nontargets = np.ma.masked_invalid(scores[~is_target])

@@ -21,11 +21,11 @@ from crossvoice.backend.vectors import VectorProbe, direction, length_normalise,
 from crossvoice.runtime.grouping import by_key
 from crossvoice.runtime.records import Record
 
-_MOST_HYPOTHESES = 4
+_MOST_HYPOTHESES = 4  # Judgement: the likeliest assignments of a voiceprint's recordings to conditions that are kept
 
 
 class Plda(Record, frozen=True, tag="plda", tag_field="kind"):
-    """A voiceprint has a row for each likely way to assign its recordings to conditions.
+    """A PLDA back end. A voiceprint has a row for each likely way to assign its recordings to conditions.
 
     The row holds that hypothesis's log probability, a 0 or 1 for each condition that it uses, and then h.
     """
@@ -36,9 +36,11 @@ class Plda(Record, frozen=True, tag="plda", tag_field="kind"):
     regularisation: dict[str, float]  # as chosen in training
 
     def enrol(self, groups: Sequence[Sequence[VectorProbe]], speakers: Sequence[str | None]) -> list[Floats]:
+        """A voiceprint for each group of probes."""
         return [self._hypotheses(group) for group in groups]
 
     def score(self, voiceprints: Sequence[Floats], probes: Sequence[VectorProbe]) -> Floats:
+        """Uncalibrated log likelihood ratios, [voiceprints, probes]."""
         conditions = len(self.means)
         rows = np.concatenate(voiceprints)
         vectors, posteriors = stacked(probes, conditions)
@@ -62,6 +64,7 @@ class Plda(Record, frozen=True, tag="plda", tag_field="kind"):
         return scores.T
 
     def facts(self) -> dict[str, object]:
+        """The regularisation that training chose, for the model's summary."""
         return dict(self.regularisation)
 
     def _hypotheses(self, probes: Sequence[VectorProbe]) -> Floats:

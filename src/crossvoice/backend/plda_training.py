@@ -10,10 +10,11 @@ from crossvoice.arrays import Floats, Ints
 from crossvoice.backend.plda import Plda
 from crossvoice.backend.vectors import LabelledVectors, class_means, group_means, length_normalise
 
-_MOST_JOINT_DIMENSIONS = 3072  # conditions x dimensions; past this the vectors are reduced by PCA
-_UNSEEN_WITHIN_SHARE = 0.3  # within-speaker variance assumed when nobody was recorded twice
-_UNSEEN_CORRELATION = 0.6  # assumed between conditions that share no speaker
-_RESIDUAL_FLOOR = 0.01  # as a share of the total variance, in every direction
+_MOST_JOINT_DIMENSIONS = 3072  # Judgement: conditions x dimensions; past this the vectors are reduced by PCA
+_UNSEEN_WITHIN_SHARE = 0.3  # Judgement: within-speaker variance assumed when nobody was recorded twice
+_UNSEEN_CORRELATION = 0.6  # Judgement: assumed between conditions that share no speaker
+_RESIDUAL_FLOOR = 0.01  # Judgement: as a share of the total variance, in every direction
+# Judgement: the grid from which cross-validation chooses for each model, and where `guess` starts on it.
 _CANDIDATES = {
     "between_shrinkage": (0.05, 0.2, 0.4, 0.6, 0.8, 1.0),
     "speaker_share": (0.35, 0.5, 0.65, 0.8, 0.9, 0.97),
@@ -23,7 +24,10 @@ _CANDIDATES = {
 
 @dataclass(frozen=True)
 class Regularisation:
-    """With both shrinkages at 1 and one condition, PLDA ranks trials as the cosine does."""
+    """How PLDA's covariances are regularised.
+
+    With both shrinkages at 1 and one condition, PLDA ranks trials as the cosine does.
+    """
 
     between_shrinkage: float  # how far speakers' covariances move towards a scaled identity
     within_shrinkage: float  # the same for the covariance of one speaker's recordings
@@ -38,7 +42,7 @@ class Regularisation:
 
 @dataclass(frozen=True)
 class Moments:
-    """What PLDA needs of the training vectors."""
+    """The means and the between- and within-speaker covariances of the training vectors, by condition."""
 
     means: Floats  # [conditions, dimensions]
     basis: Floats  # [dimensions, kept] in which the covariances are held
@@ -48,6 +52,7 @@ class Moments:
 
 
 def measure_moments(data: LabelledVectors) -> Moments:
+    """The moments of embeddings after centring on their condition's mean, length normalisation and PCA."""
     conditions = data.condition_count
     means = class_means(data.vectors, data.conditions, conditions)
     directions = length_normalise(data.vectors - means[data.conditions]).astype(float)
@@ -77,7 +82,11 @@ def measure_moments(data: LabelledVectors) -> Moments:
 
 
 def fit_plda(moments: Moments, regularisation: Regularisation) -> Plda:
-    """Tie the conditions: the speaker factor is the leading eigenvectors of all of them whitened and joined."""
+    """Pair PLDA in closed form.
+
+    The speaker factor spans the leading eigenvectors of the between-speaker covariance of all conditions, whitened and
+    joined, which ties the conditions together.
+    """
     from scipy.linalg import eigh
 
     conditions, _, size, _ = moments.between.shape
@@ -98,7 +107,7 @@ def fit_plda(moments: Moments, regularisation: Regularisation) -> Plda:
 
 
 def choose_regularisation(start: Regularisation, cost: Callable[[Regularisation], float]) -> Regularisation:
-    """Walk each setting in turn along its candidates for as long as the cost falls."""
+    """Coordinate descent on `cost`: move each setting in turn along its candidates for as long as the cost falls."""
     cost = cache(cost)
     best = start
     for name, values in (*_CANDIDATES.items(), next(iter(_CANDIDATES.items()))):

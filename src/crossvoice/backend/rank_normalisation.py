@@ -8,24 +8,27 @@ from crossvoice.backend.rows import Rows
 from crossvoice.runtime.compiled import kernel
 from crossvoice.runtime.records import Record
 
-LEVELS = 63  # quantiles kept of a feature that has more values
+LEVELS = 63  # Judgement: quantiles kept of a feature that has more values
 
 
 class RankTable(Record, frozen=True):
+    """The quantiles of each feature over the background vectors."""
+
     quantiles: Floats  # each feature's in rising order, one feature after another
     starts: Ints  # [features + 1]
 
     def normalised(self, rows: Rows) -> Rows:
-        """Middle ranks, scaled to lie between 0 and 1. What a sparse row lacks stays 0, so it stays sparse."""
+        """Each value as its mid-rank, between 0 and 1. What a sparse row lacks stays 0, so it stays sparse."""
         columns = np.tile(np.arange(rows.width, dtype=np.int32), len(rows)) if rows.columns is None else rows.columns
         return replace(rows, values=_ranks(rows.values, columns, self.quantiles, self.starts))
 
     def centred(self, rows: Rows) -> Floats:
-        """The ranks [rows, features] of dense rows, about their middle, as a projection needs them."""
+        """The ranks [rows, features] of dense rows less 0.5, so that they have the zero mean that NAP needs."""
         return np.asarray(self.normalised(rows).matrix - np.float32(0.5))
 
 
 def train_ranks(background: Rows) -> RankTable:
+    """Keep up to `LEVELS` evenly spaced quantiles of each feature of the background vectors."""
     if background.columns is None:
         ordered, counts = np.sort(background.matrix.T).ravel(), np.full(background.width, len(background))
     else:

@@ -11,7 +11,7 @@ from crossvoice.runtime.records import Record
 
 
 class Rows(Record, frozen=True):
-    """A matrix, row after row."""
+    """A matrix of one vector in each row: dense, or in compressed sparse row (CSR) form."""
 
     values: Floats
     columns: Ints | None  # of each value; None if every column has one
@@ -20,11 +20,13 @@ class Rows(Record, frozen=True):
 
     @classmethod
     def dense(cls, matrix: Floats, precision: type[np.floating[Any]] = np.float32) -> "Rows":
+        """The rows of a dense matrix, stored in this precision."""
         width = matrix.shape[1]
         return cls(np.asarray(matrix, precision).ravel(), None, width * np.arange(len(matrix) + 1), width)
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        """The rows of all parts in order. The parts are all dense or all sparse."""
         listed = [part.columns for part in parts if part.columns is not None]
         starts = np.cumsum(np.concatenate([[0], *(np.diff(part.starts) for part in parts)]))
         values = np.concatenate([part.values for part in parts])

@@ -1,6 +1,6 @@
 """Score normalisation: (score - mean) / deviation, measured on impostors.
 
-Every named method is the same mechanism with a choice of side and of impostors.
+Every named method is Z-norm, T-norm or the mean of both, with its own choice of impostors.
 """
 
 from collections.abc import Mapping
@@ -13,27 +13,32 @@ from msgspec import Meta
 from crossvoice.arrays import Bools, Floats, Ints
 from crossvoice.runtime.records import Settings
 
-FEWEST_IMPOSTORS = 2
+FEWEST_IMPOSTORS = 2  # the fewest that have a standard deviation
 
-_DEVIATION_FLOOR = 1e-6
+_DEVIATION_FLOOR = 1e-6  # Judgement: keeps the result finite when all impostors score alike
 
 
 class NormalisationSettings(Settings, frozen=True, kw_only=True):
+    """Which score normalisation to use (Z-, H-, T-, HT-, AT-, S- or AS-norm), and with how many impostors."""
+
     method: Literal["none", "z", "h", "t", "ht", "at", "s", "as"] = "none"
-    impostors: Annotated[int, Meta(ge=FEWEST_IMPOSTORS + 1)] = 200  # speakers in each condition, at most
-    nearest: Annotated[int, Meta(ge=FEWEST_IMPOSTORS)] = 60  # how many of them `at` and `as` keep
+    impostors: Annotated[int, Meta(ge=FEWEST_IMPOSTORS + 1)] = 200  # Judgement: the most speakers in a condition
+    nearest: Annotated[int, Meta(ge=FEWEST_IMPOSTORS)] = 60  # Judgement: how many of them `at` and `as` keep
 
 
 @dataclass(frozen=True)
 class Method:
+    """What a named score normalisation does."""
+
     z_norm: bool  # the voiceprint is scored against impostor probes
     t_norm: bool  # the probe is scored against impostor voiceprints
     # condition: impostors in the condition of the side they replace; highest: those that score highest;
-    # alike: impostor voiceprints that answer the impostor probes most as the claimed one does.
+    # alike: impostor voiceprints whose scores on the impostor probes are most like the claimed one's.
     impostors: Literal["all", "condition", "highest", "alike"] = "all"
 
     @property
     def needs_probes(self) -> bool:
+        """Whether voiceprints must be scored against the impostors' probes."""
         return self.z_norm or self.impostors == "alike"
 
 
@@ -62,7 +67,7 @@ class ImpostorScores:
 
 
 def normalise(scores: Floats, method: Method, impostors: ImpostorScores, nearest: int) -> Floats:
-    """Normalise [voiceprints, probes]. With both sides, the two results are averaged."""
+    """Normalised scores [voiceprints, probes]. With both Z-norm and T-norm, the two results are averaged."""
     highest = nearest if method.impostors == "highest" else None
     normalised = []
     if method.z_norm:

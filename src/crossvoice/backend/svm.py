@@ -8,17 +8,20 @@ from crossvoice.runtime.records import Record
 
 
 class Background(Record, frozen=True):
+    """The impostor vectors that are the negative examples of every speaker's SVM."""
+
     vectors: Rows
     speakers: tuple[str, ...]  # of each
     kernel: Floats  # [vectors, vectors] their inner products, which every speaker's machine shares
-    cost: float  # of a margin error, were the vectors a unit from their centre
+    cost: float  # the SVM's C, for vectors at a mean squared distance of 1 from their centre
 
     @classmethod
     def of(cls, vectors: Rows, speakers: tuple[str, ...], cost: float) -> "Background":
+        """A background from vectors and the speaker of each."""
         return cls(vectors, speakers, vectors.products(vectors), cost)
 
     def separate(self, own: Rows, speaker: str | None) -> tuple[Floats, float]:
-        """The weights and bias of the widest margin between `own` vectors and those of all other speakers."""
+        """The weights and bias of a linear SVM for a speaker's `own` vectors against those of all other speakers."""
         from sklearn import config_context
         from sklearn.svm import SVC
 

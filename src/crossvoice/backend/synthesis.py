@@ -20,10 +20,10 @@ ConditionModels = Mapping[int, tuple[Floats, float]]
 
 
 class Cohort(Record, frozen=True):
-    """The universal cohort set: speakers with a model in each condition that they were heard in."""
+    """The universal cohort set: speakers with a model in each condition that they were recorded in."""
 
     speakers: tuple[str, ...]
-    rows: Ints  # [speakers, conditions] into `offsets`; -1 where a speaker was not heard
+    rows: Ints  # [speakers, conditions] into `offsets`; -1 where a speaker has no model
     offsets: Floats  # [models, ...]
     size: int  # N, the size of each speaker's own subset
 
@@ -40,7 +40,7 @@ class Cohort(Record, frozen=True):
     ) -> dict[int, Floats]:
         """The second term of equation 5, [offsets, ...], for each condition that the cohort links to `source`.
 
-        Only cohort speakers heard in both conditions count, and never the speaker being synthesised.
+        Only cohort speakers recorded in both conditions count, and never the speaker being synthesised.
         """
         present = self.rows >= 0
         members = np.flatnonzero(present[:, source] & (present.sum(axis=1) > 1))

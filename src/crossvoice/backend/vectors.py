@@ -1,4 +1,4 @@
-"""Embeddings as directions. Only a vector's angle from its condition's mean tells speakers apart."""
+"""Embeddings for the back ends, which use only a vector's direction from its condition's mean."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,14 +10,16 @@ from crossvoice.runtime.records import Record
 
 
 class VectorProbe(Record, frozen=True, tag="vector", tag_field="kind"):
+    """A recording as the embedding systems hold it."""
+
     vector: Floats  # [dimensions] of length 1
-    conditions: Floats  # [conditions] probabilities
+    conditions: Floats  # [conditions] posterior probabilities
     seconds: float  # of speech
 
 
 @dataclass(frozen=True)
 class LabelledVectors:
-    """Training vectors of length 1. Labels are numbers."""
+    """Length-normalised training embeddings, with the number of each one's speaker, condition and population."""
 
     vectors: Floats  # [recordings, dimensions]
     speakers: Ints
@@ -41,7 +43,7 @@ def length_normalise(vectors: Floats) -> Floats:
 
 
 def direction(probes: Sequence[VectorProbe], mean: Floats) -> Floats:
-    """Where recordings of one speaker in one condition lie from its mean, each weighted by its speech."""
+    """The length-normalised sum of the probes' embeddings less `mean`, each weighted by its seconds of speech."""
     return length_normalise(np.asarray(sum(probe.seconds * (probe.vector - mean) for probe in probes)))
 
 
@@ -51,7 +53,7 @@ def stacked(probes: Sequence[VectorProbe], conditions: int) -> tuple[Floats, Flo
 
 
 def posterior(probe: VectorProbe, conditions: int) -> Floats:
-    """A probe's condition for a back end with so many. One with a single condition ignores the detector."""
+    """A probe's condition posterior [conditions]. For a back end with only one condition, it is 1."""
     return probe.conditions if conditions > 1 else np.ones(1, np.float32)
 
 
@@ -63,5 +65,5 @@ def group_means(vectors: Floats, groups: Ints) -> tuple[Ints, Floats, Ints]:
 
 
 def class_means(points: Floats, labels: Ints, conditions: int) -> Floats:
-    """[conditions, dimensions]. A condition with no points takes the mean of all."""
+    """The mean of the points in each condition, [conditions, dimensions]. An empty one takes the mean of all."""
     return np.array([points[labels == k if k in labels else ...].mean(axis=0) for k in range(conditions)])

@@ -17,6 +17,7 @@ _AUDIO_SUFFIX = re.compile(
 
 
 def is_audio_name(name: str) -> bool:
+    """Whether a name ends in the extension of an audio format."""
     return _AUDIO_SUFFIX.search(name) is not None
 
 
@@ -28,7 +29,7 @@ def alias_key(id: str) -> str:
 
 
 def aliases(id: str, source: Source) -> set[str]:
-    """Every key under which a recording is found."""
+    """Every `alias_key` by which a trial list may name this recording."""
     names, side = {alias_key(id)}, None
     if isinstance(source, AudioFile):
         parts = alias_key(source.path.as_posix()).split("/")

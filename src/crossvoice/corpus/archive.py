@@ -29,13 +29,14 @@ class _Place(NamedTuple):
 
 
 def read_archive(path: Path) -> Iterator[tuple[str, Floats]]:
+    """The id and vector of each entry of a binary or text `.ark` file."""
     with path.open("rb") as file:
         while id := _next_id(file):
             yield id, _Entry(file, path).numbers()
 
 
 def read_script(path: Path) -> Iterator[tuple[str, Floats]]:
-    """Lines are `id file`, where the file may end in `:offset` and in `[first:last]` or `[rows,columns]`."""
+    """The id and vector for each line of an `.scp` file: `id file`, then perhaps `:offset` and `[first:last]`."""
     for name, places in groupby(map(_place, read_lines(path)), lambda place: place.file):
         # A copied folder keeps the archive beside its script.
         found = (Path(name), path.parent / Path(name).name, find_file(name, path.parent))

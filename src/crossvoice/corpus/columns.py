@@ -54,6 +54,7 @@ class ListFile:
 
     @classmethod
     def open(cls, path: Path, is_header: Callable[[Names], bool]) -> "ListFile":
+        """Find the header, separator and columns of a file. `is_header` tests the plain names of a line."""
         filled = (line for line in read_lines(path, MAX_LIST_LINES) if line.text.strip(',;"\t '))
         lines = list(islice((line for line in filled if not f"{line.text} ".startswith(_COMMENT)), MOST_TITLES + 1))
         header = _below_titles(lines, is_header)
@@ -86,6 +87,7 @@ class ListFile:
             yield line, list(filter(None, cells))
 
     def line(self, row: int) -> Line:
+        """The line that holds a row of the data, counted from 0, for a message."""
         return next(islice(self.rows(), row, None))[0]
 
     def read(self, number_at: int | None = None) -> tuple[dict[int, Column], Floats]:

@@ -72,7 +72,7 @@ def audio_of_command(command: str, folder: Path) -> AudioFile:
 
 
 def find_file(name: str, folder: Path) -> Path:
-    """Both toolkits write paths from where a recipe runs: above the manifests' `folder`, or here."""
+    """Look for a manifest's path in its `folder`, the three above, and the working folder, where recipes run."""
     bases = (folder, *folder.absolute().parents[:3], Path())
     return next((base / name for base in bases if os.path.exists(base / name)), Path(name))  # noqa: PTH110
 

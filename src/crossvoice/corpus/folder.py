@@ -12,7 +12,7 @@ from crossvoice.errors import CrossvoiceError
 
 
 def read_folder(root: Path) -> list[Recording]:
-    """Ids are paths from `root`. Folders between the speaker's and the file name the session."""
+    """A recording for each audio file. Its id is its path from `root`, and folders below a speaker's are sessions."""
     recordings = []
     for folder, files in _walk(root):
         parts = folder.relative_to(root).parts
@@ -29,6 +29,7 @@ def read_folder(root: Path) -> list[Recording]:
 
 
 def audio_files(root: Path) -> Iterator[Path]:
+    """Every visible audio file in or under a folder."""
     return (file for _, files in _walk(root) for file in files if is_audio_name(file.name))
 
 

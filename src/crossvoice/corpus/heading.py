@@ -57,10 +57,12 @@ class Heading:
 
     @cached_property
     def times(self) -> set[str]:
+        """The columns that hold a start, an end or a duration."""
         return {self.start, self.end, self.duration} - {""}
 
     @cached_property
     def used(self) -> set[str]:
+        """The columns that identify a recording or select its audio."""
         return {self.id, self.path, self.speaker, self.spans, *self.times}
 
     def take_names(self, row: Row) -> tuple[str | None, str | None, str | None]:

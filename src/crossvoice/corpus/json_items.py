@@ -17,13 +17,14 @@ JSON_SUFFIX = re.compile(r"\.jsonl?(\.gz)?$", re.IGNORECASE)
 
 
 def first_object(path: Path) -> dict[str, Any]:
-    """Empty if the file is not JSON. Its name need not say so: WeSpeaker's is `raw.list`."""
+    """The first object of a JSON file, whatever its name (WeSpeaker's is `raw.list`). Empty for any other file."""
     if not JSON_SUFFIX.search(path.name) and not _start(path).startswith('{"'):
         return {}
     return next((item for _, item in json_objects(path)), {})
 
 
 def json_objects(path: Path) -> Iterator[tuple[Line, dict[str, Any]]]:
+    """Each object of a JSON file, with its line."""
     return json_items(path, dict[str, Any], "Give one JSON object on each line.")
 
 

@@ -18,10 +18,12 @@ _NOT_LABELS = ("utt2spk", "utt2dur", "utt2num_frames", "utt2num_samples")
 
 
 def is_kaldi(folder: Path) -> bool:
+    """Whether a folder is a Kaldi data directory."""
     return (folder / "wav.scp").is_file() or (folder / "utt2spk").is_file()
 
 
 def read_kaldi(folder: Path, *, audio: bool) -> list[Recording]:
+    """A recording for each utterance, labelled from `text`, `spk2gender` and the `utt2*` files."""
     speakers = _values(folder / "utt2spk")
     sources = _utterances(folder) if audio else {id: NoAudio(id) for id in speakers or _utterances(folder)}
     if speakers and (unmatched := sorted(sources.keys() ^ speakers.keys())):

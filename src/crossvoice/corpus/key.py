@@ -8,7 +8,7 @@ from crossvoice.errors import CrossvoiceError
 
 
 def as_key(is_target: ArrayLike, trials: int) -> Bools:
-    """Booleans, from booleans or from 1 and 0. NumPy would take those numbers for positions."""
+    """Check a key of booleans, or of 1 and 0, and return booleans: NumPy would take the numbers for positions."""
     key = np.asarray(is_target)
     if key.shape != (trials,):
         raise CrossvoiceError(f"The key has the shape {key.shape}, for {trials:,} trials. Give one value for each.")

@@ -29,7 +29,7 @@ _SIDE_SUFFIX = re.compile(r":([ab])$", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Layout:
-    """Positions of columns."""
+    """The position of each column of a trial list, from 0."""
 
     enroll: int
     test: int
@@ -56,10 +56,12 @@ def trial_columns(file: ListFile, columns: dict[int, Column]) -> tuple[Column, C
 
 
 def position_of(file: ListFile, names: frozenset[str]) -> int | None:
+    """The position of the first column that the header calls by one of these names."""
     return next((position for position, name in enumerate(file.header) if name in names), None)
 
 
 def read_key(file: ListFile, column: Column, keys: dict[str, bool] = KEYS) -> Bools:
+    """Whether each row is a target trial. A value that `keys` lacks is refused."""
     _check_values(file, column, set(keys), "Write target or nontarget, or 1 or 0.")
     return np.array([keys[value.lower()] for value in column.values])[column.codes]
 

@@ -58,6 +58,7 @@ class _Cut(msgspec.Struct, frozen=True):
 
 
 def is_manifest(path: Path) -> bool:
+    """Whether a file is named as Lhotse's manifests are."""
     return bool(JSON_SUFFIX.search(path.name)) and not path.name.startswith(".")
 
 
@@ -73,7 +74,7 @@ def manifest_in(folder: Path) -> Path | None:
 
 
 def read_lhotse(path: Path, *, audio: bool) -> list[Recording]:
-    """Recordings and supervisions are paired by file name, so either may be given."""
+    """Read cuts, recordings or supervisions. The last two are paired by file name, so either may be given."""
     _, first = next(_items(path, dict[str, Any]), (None, {}))
     if "sources" in first:
         if (supervisions := _partner(path, "recordings", "supervisions")) is not None:

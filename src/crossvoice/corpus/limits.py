@@ -20,6 +20,7 @@ _CHUNK = 1 << 18
 
 
 def too_large(path: Path, limit: str, remedy: str = "Split it into smaller files.") -> CrossvoiceError:
+    """The error for a file that is past a limit."""
     return CrossvoiceError(f"{path} is past the limit of {limit}. {remedy}")
 
 
@@ -34,7 +35,7 @@ def check_size(path: Path, stored: int, unpacked: int = 0) -> None:
 
 
 def check_text(path: Path, most_lines: int) -> None:
-    """Run through a text file, which may be gzipped, in constant memory."""
+    """Refuse a text file, perhaps gzipped, with too many bytes or lines, or too long a line. Memory is constant."""
     check_size(path, path.stat().st_size)
     unpacked = lines = open_line = 0
     with path.open("rb") as stored, gzip.open(stored) if path.suffix == ".gz" else stored as file:

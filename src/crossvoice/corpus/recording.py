@@ -46,9 +46,11 @@ class NoAudio:
     name: str
 
     def read(self) -> Audio:
+        """Raise an `AudioError`, as there is nothing to read."""
         raise self._refusal()
 
     def fingerprint(self) -> str:
+        """Raise an `AudioError`, as there is no content."""
         raise self._refusal()
 
     def _refusal(self) -> AudioError:

@@ -40,7 +40,7 @@ class _Turn:
 
 
 def read_rttm(paths: Sequence[Path], *, audio: bool) -> list[Recording]:
-    """Ids are `file-speaker`, and the session is the file. Speech that overlaps another's is left out."""
+    """A recording for each speaker of each file, without overlapped speech. The file is its session."""
     by_file = by_key((turn for path in paths for turn in _turns(path)), lambda turn: turn.file)
     index = _audio_index(paths[0].parent) if audio else {}
     local = _local_names([{turn.speaker for turn in turns} for turns in by_file.values()])

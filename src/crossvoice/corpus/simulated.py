@@ -1,4 +1,4 @@
-"""A corpus heard through simulated channels, on demand or written out as files."""
+"""A corpus passed through simulated channels, on demand or written out as files."""
 
 import hashlib
 import re

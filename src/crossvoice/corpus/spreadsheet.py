@@ -10,9 +10,10 @@ _BARE, _ESCAPED = re.compile(_CELL_START + _FORMULA), re.compile(f"{_CELL_START}
 
 
 def escaped(text: str) -> str:
-    """With an apostrophe before anything that could be taken for a formula."""
+    """The text with an apostrophe before anything that could be taken for a formula."""
     return _BARE.sub(r"\1'", text)
 
 
 def unescaped(text: str) -> str:
+    """The text without the apostrophes that `escaped` added."""
     return _ESCAPED.sub(r"\1", text) if "'" in text else text

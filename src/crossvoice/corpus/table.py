@@ -32,6 +32,7 @@ def read_table(path: Path, *, audio: bool) -> list[Recording]:
 
 
 def is_json_table(path: Path) -> bool:
+    """Whether a file is JSON whose objects have a field for the path of the audio."""
     return bool(heading_of(tuple(map(str.lower, first_object(path)))).path)
 
 

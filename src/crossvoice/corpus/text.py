@@ -18,12 +18,15 @@ Paths = Path | str | Sequence[Path | str]
 
 @dataclass(slots=True)  # not frozen, which would slow the reading of every line
 class Line:
+    """A line of a file, or an item of a JSON list, with its place for messages."""
+
     path: Path
     number: int  # from 1
     text: str
     unit: str = "line"
 
     def error(self, problem: str) -> CrossvoiceError:
+        """An error that names this line and quotes it."""
         shown = self.text if len(self.text) <= _SHOWN_CHARACTERS else self.text[:_SHOWN_CHARACTERS] + "..."
         return CrossvoiceError(f"{self.path}, {self.unit} {self.number} ({shown!r}): {problem}")
 
@@ -64,6 +67,7 @@ def read_lines(path: Path, most: int = MAX_CORPUS_LINES) -> Iterator[Line]:
 
 
 def as_paths(paths: Paths) -> list[Path]:
+    """One path or several, as a list."""
     return [Path(path) for path in ([paths] if isinstance(paths, Path | str) else paths)]
 
 

@@ -97,4 +97,5 @@ def write_trials(path: Path | str, trials: Trials, *, overwrite: bool = False) -
 
 
 def id_columns(trials: Trials) -> list[Column]:
+    """The enrolment and test ids of the trials, as columns to write."""
     return [Column(trials.enroll_ids, trials.enroll), Column(trials.test_ids, trials.test)]

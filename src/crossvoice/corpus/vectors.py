@@ -35,16 +35,18 @@ _MALFORMED = (
 
 @dataclass(frozen=True, eq=False)
 class StoredVector:
-    """The source of a recording that was embedded already."""
+    """A precomputed embedding, as the source of a recording that has no audio."""
 
     name: str
     vector: Floats  # float32 [dimensions]
     seconds: float | None  # of speech
 
     def read(self) -> Audio:
+        """Raise an `AudioError`, as there is no audio."""
         raise AudioError(f"{self.name} is a vector, and this system needs audio. Give the audio instead.")
 
     def fingerprint(self) -> str:
+        """The SHA-256 of the vector."""
         return hashlib.sha256(self.vector.tobytes()).hexdigest()
 
 
@@ -169,6 +171,7 @@ def check_vector_file(path: Path, corpus: Corpus) -> None:
 
 
 def labels_beside(path: Path) -> Path:
+    """The path of the table that holds the labels for a file of vectors."""
     return path.with_name(f"{path.name}.csv")
 
 

@@ -13,23 +13,24 @@ from crossvoice.frontend import normalisation
 from crossvoice.runtime.compiled import kernel
 from crossvoice.runtime.records import Settings
 
-# About 70 dB under speech at the level that `detect_speech` gives it. Empty bands rest here, so it does not
-# matter what a resampler or a quantiser left in them.
+# Judgement: about 70 dB under speech at the level that `detect_speech` gives it. Empty bands rest here, so it does
+# not matter what a resampler or a quantiser left in them.
 _ENERGY_FLOOR = 1e-6
 
 Share = Annotated[float, Meta(ge=0, le=0.9)]
 
 
 class FilterBank(Settings, frozen=True, kw_only=True):
-    """A front end that gives log mel energies."""
+    """A front end that gives log mel filter-bank energies."""
 
+    # Judgement: the usual frames, and nearly the whole band of 16 kHz audio.
     rate: Literal[8000, 16000] = 16000
     frame_ms: Annotated[float, Meta(ge=5, le=100)] = 25.0
     hop_ms: Annotated[float, Meta(ge=2, le=50)] = 10.0
     low_hz: Annotated[float, Meta(ge=0)] = 50.0
     high_hz: float = 7800.0
     bands: Annotated[int, Meta(ge=4, le=128)] = 48
-    masking: Share = 0.01
+    masking: Share = 0.01  # of each band's mean power is added to it, to hide noise in the spectral valleys
 
     def __post_init__(self) -> None:
         if not self.low_hz < self.high_hz <= self.rate / 2:
@@ -37,10 +38,11 @@ class FilterBank(Settings, frozen=True, kw_only=True):
 
     @property
     def key(self) -> str:
+        """Its settings, for the cache."""
         return repr(self)
 
     def extract(self, audio: Audio) -> Floats:
-        """[frames, bands]"""
+        """Log energies [frames, bands]."""
         framing = Framing(round(self.frame_ms * self.rate / 1000), round(self.hop_ms * self.rate / 1000))
         filters = mel_filters(self.bands, framing.fft_size, self.rate, self.low_hz, self.high_hz)
         return log_band_energies(audio.resampled(self.rate).samples, framing, filters, _ENERGY_FLOOR, self.masking)
@@ -49,11 +51,14 @@ class FilterBank(Settings, frozen=True, kw_only=True):
 class Cepstrum(Settings, frozen=True, kw_only=True):
     """From log energies to normalised cepstra and their deltas."""
 
+    # Paper: Wu, Zheng and Xu (2006), section 4.2, as are `deltas` and `normalise`
     cepstra: Annotated[int, Meta(ge=1)] = 16
     with_c0: bool = False  # the zeroth coefficient, a frame's loudness, in addition
     deltas: Literal[0, 1, 2] = 1
-    delta_reach: Annotated[int, Meta(ge=1, le=10)] = 3  # frames on each side
-    quiet_share: Share = 0.3  # of the frames are dropped: the quietest say more of the channel than of the voice
+    delta_reach: Annotated[int, Meta(ge=1, le=10)] = 3  # Judgement: frames on each side
+    # The share of the frames that is dropped, as the quietest say more of the channel than of the voice. Measured: this
+    # and `masking` together lowered the error of every GMM system on held-out training speakers.
+    quiet_share: Share = 0.3
     rasta: bool = False
     normalise: normalisation.Method = "mean"
 
@@ -62,7 +67,7 @@ class Cepstrum(Settings, frozen=True, kw_only=True):
         return energies @ _cosine_transform(energies.shape[1], 0 if self.with_c0 else 1, self.cepstra)
 
     def frames(self, energies: Floats) -> Floats:
-        """[frames, dimensions]"""
+        """Normalised cepstra and deltas [frames, dimensions] of the louder frames of log energies [frames, bands]."""
         static = self.static(energies)
         orders = [normalisation.rasta(static) if self.rasta else static]
         for _ in range(self.deltas):
@@ -70,7 +75,7 @@ class Cepstrum(Settings, frozen=True, kw_only=True):
         return normalisation.METHODS[self.normalise](np.hstack(orders)[self.loud(energies)])
 
     def loud(self, energies: Floats) -> Bools:
-        """The frames that are kept."""
+        """Whether each frame is kept, [frames]: all are but the quietest `quiet_share`."""
         loudness = energies @ np.ones(energies.shape[1], np.float32)
         return np.asarray(loudness >= np.sort(loudness)[int(self.quiet_share * len(loudness))])
 
@@ -83,15 +88,15 @@ class Cepstrum(Settings, frozen=True, kw_only=True):
 
 
 class Mfcc(Cepstrum, frozen=True, kw_only=True, tag="mfcc", tag_field="kind"):
-    """A cepstral front end. Frames, cepstra and mean subtraction are those of Wu, Zheng and Xu (section 4.2)."""
+    """An MFCC front end. Its default frames, cepstra and mean subtraction are Wu, Zheng and Xu's (section 4.2)."""
 
     rate: Literal[8000, 16000] = 8000
-    frame_ms: Annotated[float, Meta(ge=5, le=100)] = 20.0
+    frame_ms: Annotated[float, Meta(ge=5, le=100)] = 20.0  # Paper, as is `hop_ms`
     hop_ms: Annotated[float, Meta(ge=2, le=50)] = 10.0
-    low_hz: Annotated[float, Meta(ge=0)] = 200.0
+    low_hz: Annotated[float, Meta(ge=0)] = 200.0  # Judgement, as are `high_hz` and `bands`: the paper gives none
     high_hz: float = 3700.0
     bands: Annotated[int, Meta(ge=4, le=128)] = 24
-    masking: Share = 0.05
+    masking: Share = 0.05  # Measured: see `quiet_share`
 
     def __post_init__(self) -> None:
         if self.cepstra >= self.filter_bank.bands:
@@ -99,13 +104,16 @@ class Mfcc(Cepstrum, frozen=True, kw_only=True, tag="mfcc", tag_field="kind"):
 
     @property
     def key(self) -> str:
+        """Its settings, for the cache."""
         return repr(self)
 
     @property
     def filter_bank(self) -> FilterBank:
+        """The filter bank under the cepstra."""
         return FilterBank(**{name: getattr(self, name) for name in FilterBank.__struct_fields__})
 
     def extract(self, audio: Audio) -> Floats:
+        """Normalised cepstra and deltas, [frames, dimensions]."""
         return self.frames(self.filter_bank.extract(audio))
 
 

@@ -27,7 +27,7 @@ _WIDE_BANDS = 80  # all families use these at 16 kHz. WeSpeaker's 8 kHz recipes 
 
 
 class Encoder(Record, frozen=True, tag="encoder", tag_field="kind"):
-    """A front end that gives one embedding for each window of speech."""
+    """A front end that runs a neural speaker encoder from an ONNX file, and gives an embedding for each window."""
 
     location: str  # a path, or OWNER/REPOSITORY/FILE on the Hugging Face hub
     sha256: str
@@ -38,6 +38,7 @@ class Encoder(Record, frozen=True, tag="encoder", tag_field="kind"):
 
     @property
     def key(self) -> str:
+        """What its embeddings depend on, for the cache."""
         return f"{self.sha256} {self.family} {self.rate} {self.window_seconds} {runtime_version()}"
 
     def filter_bank(self, audio: Audio) -> Floats:
@@ -69,6 +70,7 @@ class CarriedEncoder(Encoder, frozen=True, tag="carried-encoder"):
 
     @property
     def key(self) -> str:
+        """What its embeddings depend on, for the cache. ONNX Runtime has no part in them."""
         return f"{self.sha256} {self.family} {self.rate} {self.window_seconds}"
 
     def _embedding(self, window: Floats) -> Floats:

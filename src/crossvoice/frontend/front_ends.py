@@ -13,13 +13,15 @@ from crossvoice.runtime.records import Record
 from crossvoice.transcript.record import Transcript
 from crossvoice.transcript.transcriber import Transcriber
 
-_USUALLY_ALIGNED = 0.5  # the share of speech that lies in phones is nearly always above this
+_USUALLY_ALIGNED = 0.5  # Judgement: with true words, more than this share of the speech lies in phones
 
 
 class FrontEnd(Protocol):
+    """What turns speech into features."""
+
     @property
     def key(self) -> str:
-        """Text that differs whenever the output would."""
+        """Its part of a cache key: text that differs whenever its features would."""
 
     def extract(self, audio: Audio) -> Floats:
         """Features [rows, dimensions] of speech, in order of time."""
@@ -32,19 +34,21 @@ class FilterBankFrontEnd(Record, frozen=True, tag="energies", tag_field="kind"):
 
     @property
     def key(self) -> str:
+        """The filter bank's settings, for the cache."""
         return self.filter_bank.key
 
     def extract(self, audio: Audio) -> Floats:
+        """Log energies [frames, bands]."""
         return self.filter_bank.extract(audio)
 
 
 class TranscribedFrontEnd(FilterBankFrontEnd, frozen=True, tag="transcribed"):
-    """Its observations also hold what was said. That has its own place in the cache, and so no part in the key."""
+    """A filter bank whose observations also hold a transcript, which is cached under a key of its own."""
 
     transcriber: Transcriber
 
     def annotated(self, observation: Observation, transcript: Transcript, *, given: bool = False) -> Observation:
-        """The observation with a transcript that is timed as its recording is.
+        """The observation with its recording's transcript, retimed to the speech alone, and how well the words fit.
 
         Words that were `given` may be those of another recording altogether, which recognised ones never are.
         """

@@ -13,21 +13,23 @@ from crossvoice.gmm.em import UbmSettings, sample_frames, train_ubm
 from crossvoice.gmm.semitied import class_covariances, semi_tied_transform
 from crossvoice.runtime.records import Record
 
-_CLASSES = 32
-_SAMPLE_FRAMES = 100_000
+_CLASSES = 32  # Judgement: the Gaussians whose covariances the transform should make diagonal
+_SAMPLE_FRAMES = 100_000  # Judgement
 
 
 class Gaussianised(Record, frozen=True, tag="gaussianised", tag_field="kind"):
-    """A front end. Warping treats each dimension alone, so the transform first makes them independent."""
+    """MFCCs that are decorrelated by a learned transform and then warped, as warping treats each dimension alone."""
 
     mfcc: Mfcc
     transform: Floats  # [dimensions, dimensions]
 
     @property
     def key(self) -> str:
+        """Its settings and a hash of its transform, for the cache."""
         return f"{self.mfcc.key} {hashlib.sha256(self.transform.tobytes()).hexdigest()}"
 
     def extract(self, audio: Audio) -> Floats:
+        """Gaussianised features [frames, dimensions]."""
         return warp(self.mfcc.extract(audio) @ self.transform.T)
 
 

@@ -13,14 +13,15 @@ from numpy.lib.stride_tricks import as_strided
 from crossvoice.arrays import Floats
 from crossvoice.runtime.records import Record
 
+# Judgement, for all of these. A trained network works only with the values that it was trained with.
 HEIGHT_RANGE = 2  # A second input channel runs from minus this in the lowest band to plus this in the highest.
 LEAST_VARIANCE = 1e-4
 TELEPHONE_BANDS = slice(10, 55)  # The long-term spectrum is measured from its level here, which every channel keeps.
-SPECTRUM_FLOOR = -8.0  # In nats of power. Judgement: a band so far down holds only what a codec or a filter left.
+SPECTRUM_FLOOR = -8.0  # In nats of power. A band so far down holds only what a codec or a filter left.
 
 
 class Convolution(Record, frozen=True, tag="convolution", tag_field="kind"):
-    """Each pair is for bands and then frames."""
+    """A 2-D convolution, followed by a ReLU when it is called. Each pair of numbers is for bands and then frames."""
 
     kernel: Floats  # [bands, frames, inputs, outputs], stored in half precision
     bias: Floats  # [outputs]
@@ -29,7 +30,7 @@ class Convolution(Record, frozen=True, tag="convolution", tag_field="kind"):
     dilation: tuple[int, int] = (1, 1)
 
     def linear(self, maps: Floats) -> Floats:
-        """One matrix product of every patch of the maps with the kernel."""
+        """The convolution without its ReLU, as one matrix product of every patch of the maps with the kernel."""
         patches = self._patches(maps)
         outputs = patches.reshape(-1, len(self._matrix)) @ self._matrix
         outputs += self.bias
@@ -64,6 +65,8 @@ class Bottleneck(Record, frozen=True):
 
 
 class Residual(Record, frozen=True, tag="residual", tag_field="kind"):
+    """A residual block of two convolutions."""
+
     first: Convolution
     second: Convolution
     gate: Bottleneck | None  # scales each channel by the means of all over time (squeeze and excitation)
@@ -78,6 +81,8 @@ class Residual(Record, frozen=True, tag="residual", tag_field="kind"):
 
 
 class Network(Record, frozen=True):
+    """The layers of the encoder, in the order that they run."""
+
     planes: tuple[Convolution | Residual, ...]  # the last of them merges all bands into one
     blocks: tuple[Residual, ...]
     gather: Convolution  # over the outputs of all blocks

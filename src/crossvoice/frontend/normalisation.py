@@ -12,8 +12,8 @@ from crossvoice.runtime.compiled import kernel
 
 Method = Literal["none", "mean", "mean-variance", "warp", "gaussianise"]
 
-WARP_FRAMES = 301
-_SPREAD_FLOOR = 1e-3
+WARP_FRAMES = 301  # Paper: the 3 s window of Pelecanos and Sridharan (2001)
+_SPREAD_FLOOR = 1e-3  # Judgement: keeps a constant feature finite
 
 
 def subtract_mean(frames: Floats) -> Floats:
@@ -22,7 +22,7 @@ def subtract_mean(frames: Floats) -> Floats:
 
 
 def standardise(frames: Floats) -> Floats:
-    """Mean and variance normalisation over the whole recording."""
+    """Cepstral mean and variance normalisation (CMVN) over the whole recording."""
     centred = subtract_mean(frames)
     return np.asarray(centred / np.maximum(np.sqrt(np.mean(centred**2, axis=0)), _SPREAD_FLOOR))
 

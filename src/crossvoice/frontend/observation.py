@@ -9,12 +9,12 @@ from crossvoice.transcript.record import Transcript
 
 
 class Observation(Record, frozen=True):
-    """One recording through one front end."""
+    """The features of one recording's speech from one front end, with what VAD measured of that speech."""
 
     features: Floats  # [rows, dimensions]
     seconds: float  # of speech
     narrow_band: bool
-    spectral_statistics: Floats  # how the recording sounds
+    spectral_statistics: Floats  # long-term, of the whole recording
     spans: Floats  # [spans, 2] where this speech lies in the recording, in seconds
     transcript: Transcript | None = None  # timed as the features are, with the pauses taken out
     word_fit: float = 1.0  # less, down to 0, if its words are needed and few could be found
@@ -26,17 +26,17 @@ class Observation(Record, frozen=True):
 
     @property
     def phone_of_frame(self) -> Ints:
-        """[rows] the number of each frame's phone in the transcript, or -1."""
+        """For each frame, the number of its phone in the transcript or else -1, [rows]."""
         rows = len(self.features)
         return self.said.phone_at((np.arange(rows) + 1) * self.seconds / (rows + 1))
 
     def opening(self, seconds: float) -> "Observation":
-        """At most about its first `seconds`."""
+        """The first of equal parts that last about `seconds`, or the whole if it is too short to divide."""
         count = round(self.seconds / seconds)
         return self if count < 2 else self.part(np.zeros(1, int), count)
 
     def part(self, pieces: Ints, count: int) -> "Observation":
-        """Only some of its `count` equal pieces, which are numbered in rising order."""
+        """Cut the speech into `count` equal pieces, and keep those whose numbers are in `pieces`, in rising order."""
         rows, length = np.array_split(self.features, count), self.seconds / count
         spans = length * np.column_stack([pieces, pieces + 1])
         return replace(

@@ -9,14 +9,14 @@ from crossvoice.audio.spectrum import band_centres
 from crossvoice.frontend.cepstra import FilterBank
 from crossvoice.runtime.compiled import kernel
 
-ORDER = 12
+ORDER = 12  # Paper: with c0 and three orders of deltas, this gives the 52 dimensions of Graciarena et al. (2009)
 
-_BANDS = 21
-_KNEES = (0.05, 0.8)  # shares of the band between which a warp is a plain scaling
+_BANDS = 21  # Judgement: critical bands, under one Bark apart over the telephone band
+_KNEES = (0.05, 0.8)  # Judgement: shares of the band between which a warp is a plain scaling
 
 
 def plp(energies: Floats, bank: FilterBank, warp: float = 1.0) -> Floats:
-    """Cepstra [frames, 1 + ORDER] from the log energies of a fine filter bank. Frequency f is heard as warp * f."""
+    """PLP cepstra [frames, 1 + ORDER] from a fine filter bank's log energies. VTLN moves frequency f to warp * f."""
     loudness = np.cbrt(np.exp(energies) @ _critical_bands(bank, warp))
     return predictor_cepstra(loudness @ _to_autocorrelation())
 
@@ -49,7 +49,7 @@ def predictor_cepstra(autocorrelations: Floats) -> Floats:
 
 @cache
 def _critical_bands(bank: FilterBank, warp: float) -> Floats:
-    """[fine bands, critical bands]: the masking curve (his equation 4) times equal loudness (equation 7)."""
+    """[fine bands, critical bands]: the masking curve (Hermansky's equation 4) times equal loudness (equation 7)."""
     low, high = bank.low_hz, bank.high_hz
     centres = band_centres(bank.bands, low, high)
     knees = low + (high - low) * np.array(_KNEES)

@@ -24,12 +24,12 @@ from crossvoice.runtime.parallel import parallel_map
 
 T = TypeVar("T")
 
-MOST_TAKES = 6  # of one speaker, in a sample or a fold
+MOST_TAKES = 6  # Judgement: of one speaker, in a sample or a fold
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A recording that is known to hold speech."""
+    """A training recording with its labels, once VAD has found speech in it."""
 
     source: Source
     wording: Wording | None
@@ -44,41 +44,45 @@ class Example:
 
     @property
     def stratum(self) -> tuple[str | None, str | None]:
-        """Speakers of different strata are too easy to tell apart to make a fair trial."""
+        """Its sex and population. Speakers of different strata are too easy to tell apart to make a fair trial."""
         return self.sex, self.population
 
     def observation(self, front_end: FrontEnd) -> Observation:
+        """Its features from a front end, through the cache."""
         return extract(self.source, [front_end], self.wording)[0]
 
 
 @dataclass(frozen=True)
 class TrainingSet:
+    """Training examples, and the names of the conditions that they are numbered by."""
+
     name: str
     conditions: tuple[str, ...]
     examples: tuple[Example, ...]
 
     @property
     def speakers(self) -> list[str]:
+        """The distinct speakers, sorted."""
         return sorted({example.speaker for example in self.examples})
 
     @property
     def labels(self) -> Ints:
-        """[examples] the number of each one's condition."""
+        """The number of each example's condition, [examples]."""
         return np.array([example.condition for example in self.examples])
 
     @property
     def spectral_statistics(self) -> Floats:
-        """[examples, statistics] how each sounds."""
+        """Each example's long-term spectral statistics, [examples, statistics]."""
         return np.array([example.spectral_statistics for example in self.examples])
 
     @property
     def seconds(self) -> Floats:
-        """[examples] of speech."""
+        """Each example's seconds of speech, [examples]."""
         return np.array([example.seconds for example in self.examples])
 
     @property
     def stored_vectors(self) -> list[StoredVector]:
-        """Empty if the examples are audio."""
+        """Each example's precomputed embedding, or an empty list if the examples are audio."""
         return stored_vectors(example.source for example in self.examples)
 
     def observations(self, front_end: FrontEnd) -> Sequence[Observation]:
@@ -86,6 +90,7 @@ class TrainingSet:
         return Lazy(lambda example: example.observation(front_end), self.examples)
 
     def features(self, front_end: FrontEnd) -> Sequence[Floats]:
+        """Each example's features [rows, dimensions], read from the cache when they are asked for."""
         return Lazy(lambda observation: observation.features, self.observations(front_end))
 
     def map(self, measure: Callable[[Observation], T], front_end: FrontEnd, label: str | None = None) -> Iterator[T]:
@@ -115,20 +120,24 @@ class TrainingSet:
         return cached(f"{kind.__name__} {VERSION} {digest}", kind, train)
 
     def subset(self, examples: Sequence[Example]) -> "TrainingSet":
+        """A training set of these examples, with the same name and conditions."""
         return replace(self, examples=tuple(examples))
 
     def without(self, speakers: Set[str]) -> "TrainingSet":
+        """The examples of all but these speakers."""
         return self.subset([example for example in self.examples if example.speaker not in speakers])
 
     def in_condition(self, condition: int) -> "TrainingSet":
+        """The examples of one condition."""
         return self.subset([example for example in self.examples if example.condition == condition])
 
     def by_speaker_and_condition(self) -> dict[tuple[str, int], "TrainingSet"]:
+        """The examples, grouped by their speaker and the number of their condition."""
         groups = by_key(self.examples, lambda example: (example.speaker, example.condition))
         return {key: self.subset(examples) for key, examples in groups.items()}
 
     def unlinked_pairs(self) -> list[tuple[str, str]]:
-        """The pairs of conditions that no speaker was heard in."""
+        """The pairs of conditions that have no speaker in common."""
         speakers: list[set[str]] = [set() for _ in self.conditions]
         for example in self.examples:
             speakers[example.condition].add(example.speaker)

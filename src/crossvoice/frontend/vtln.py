@@ -11,6 +11,7 @@ from crossvoice.gmm.mixture import Mixture
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Record
 
+# Judgement, for all of these: the warp factors that are searched, and how much work goes into the search.
 WARPS = (0.85, 0.88, 0.91, 0.94, 0.97, 1.0, 1.03, 1.06, 1.09, 1.12, 1.15)
 
 _FRAMES = 300  # of a recording are enough to choose its warp
@@ -19,10 +20,14 @@ _ROUNDS = 2
 
 
 class Vtln(Record, frozen=True):
+    """A mixture of speech whose vocal tract lengths are normalised, by which a recording's warp is chosen."""
+
     bank: FilterBank
     mixture: Mixture  # of warped speech
 
     def warp_of(self, energies: Floats) -> float:
+        """The warp factor under which a recording's log energies [frames, bands] are likeliest."""
+
         def fit(warp: float) -> float:
             return self.mixture.statistics(_sample(energies, self.bank, warp), squares=False).log_likelihood
 

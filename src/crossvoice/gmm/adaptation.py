@@ -5,7 +5,7 @@ import numpy as np
 from crossvoice.arrays import Floats
 from crossvoice.gmm.mixture import Mixture, Statistics
 
-_VARIANCE_FLOOR = 0.1  # as a share of the prior's variance
+_VARIANCE_FLOOR = 0.1  # Judgement: as a share of the prior's variance
 
 
 def mean_offsets(prior: Mixture, statistics: Statistics, relevance: float) -> Floats:

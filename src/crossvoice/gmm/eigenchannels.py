@@ -12,11 +12,11 @@ import numpy as np
 
 from crossvoice.gmm.subspace import BaumWelchStatistics, Subspace, train_subspace
 
-_ITERATIONS = 1
+_ITERATIONS = 1  # Judgement: EM starts from principal components, so one pass is taken to be enough
 
 
 def train_eigenchannels(speakers: Sequence[Sequence[BaumWelchStatistics]], rank: int, seed: int) -> Subspace:
-    """The subspace in which recordings of one speaker differ. Each speaker needs two or more."""
+    """The subspace in which recordings of one speaker differ. Each speaker needs two recordings or more."""
     contrasts = [contrast for recordings in speakers for contrast in _contrasts(recordings)]
     return train_subspace(contrasts, rank, _ITERATIONS, seed)
 
@@ -24,7 +24,7 @@ def train_eigenchannels(speakers: Sequence[Sequence[BaumWelchStatistics]], rank:
 def without_sessions(
     recordings: Sequence[BaumWelchStatistics], eigenchannels: Subspace, relevance: float
 ) -> list[BaumWelchStatistics]:
-    """Each recording's statistics less its likeliest session offset, given that it has a speaker offset too."""
+    """Each recording's statistics less its MAP session offset, which is estimated jointly with a speaker offset."""
     shares = [relevance / (recording.counts + relevance) for recording in recordings]  # what the speaker cannot explain
     sessions = eigenchannels.factors(
         [

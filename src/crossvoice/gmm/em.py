@@ -15,25 +15,29 @@ from crossvoice.runtime.parallel import batches, parallel_map
 from crossvoice.runtime.progress import note
 from crossvoice.runtime.records import Record, Settings
 
-FRAMES_PER_COMPONENT = 50  # with fewer, the mixture is made smaller
-STARVED_COUNT = 3.0  # a component with fewer frames is moved to where there are more
+FRAMES_PER_COMPONENT = 50  # Judgement: with fewer, the mixture is made smaller
+STARVED_COUNT = 3.0  # Judgement: a component with fewer frames is moved to where there are more
 
+# Judgement: the mixture is grown on a sample, for speed, and only refined on all frames.
 _SAMPLE_FRAMES_PER_COMPONENT = 200
 _ITERATIONS_PER_SIZE = 4
 _MOST_SAMPLED_RECORDINGS = 10_000
 _RECORDINGS_PER_TASK = 16
-_SMALLEST_VARIANCE = 1e-4
+_SMALLEST_VARIANCE = 1e-4  # Judgement: keeps a constant feature from giving an infinite likelihood
 
 
 class UbmSettings(Settings, frozen=True, kw_only=True):
-    components: Annotated[int, Meta(ge=1, le=16384)] = 1024
+    """The size of a universal background model (UBM), and how it is trained."""
+
+    components: Annotated[int, Meta(ge=1, le=16384)] = 1024  # Paper: Wu, Zheng and Xu (2006), section 4.2
+    # Judgement, for the rest:
     iterations: Annotated[int, Meta(ge=1)] = 6  # passes over all frames, after growing on a sample
     tolerance: float = 0.002  # stop when a pass gains less log likelihood per frame
     variance_floor: Annotated[float, Meta(gt=0)] = 0.01  # as a share of the variance of all frames
 
 
 class Ubm(Record, frozen=True):
-    """A trained mixture, and how its training went."""
+    """A trained universal background model, with the course of its training."""
 
     mixture: Mixture
     log_likelihoods: tuple[float, ...]  # per frame, at the start of each pass
@@ -94,9 +98,10 @@ def maximise(statistics: Statistics, variance_floor: float, rng: np.random.Gener
 
 
 def split(mixture: Mixture, size: int, rng: np.random.Generator) -> Mixture:
-    """Halve the heaviest components until there are `size`."""
+    """Split the heaviest components in two until there are `size`."""
     while (missing := size - len(mixture.weights)) > 0:
         parents = np.argsort(-mixture.weights, kind="stable")[:missing]
+        # Judgement: the halves start close together, and EM draws them apart.
         step = 0.2 * mixture.deviations[parents] * rng.choice([-1, 1], mixture.means[parents].shape)
         weights, means = mixture.weights.copy(), mixture.means.copy()
         weights[parents] /= 2

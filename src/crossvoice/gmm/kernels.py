@@ -5,7 +5,7 @@ import numpy as np
 from crossvoice.arrays import Floats, Ints
 from crossvoice.runtime.compiled import kernel
 
-POSTERIOR_FLOOR = 2e-3  # as a share of the frame's largest
+POSTERIOR_FLOOR = 2e-3  # Judgement: as a share of the frame's largest. docs/speed.md compares the counts with Kaldi's
 
 _GOLDEN_RATIO = 0.6180339887498949  # its multiples cover the unit interval evenly
 

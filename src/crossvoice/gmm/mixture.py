@@ -16,7 +16,7 @@ _SINGLE_PRECISION_BLOCKS = 16  # summed in float32 before the sums move to float
 
 @dataclass(frozen=True)
 class Statistics:
-    """Sums over frames, weighted by each component's posterior."""
+    """Baum-Welch statistics of order 0, 1 and 2: sums over frames, weighted by each component's posterior."""
 
     counts: Floats  # [components]
     sums: Floats  # [components, dimensions]
@@ -33,7 +33,7 @@ class Statistics:
 
 
 class Mixture(Record, frozen=True):
-    """p(x) = sum_i weights_i N(x; means_i, diag(variances_i)), in single precision."""
+    """A Gaussian mixture model (GMM), p(x) = sum_i weights_i N(x; means_i, diag(variances_i)), in single precision."""
 
     weights: Floats  # [components]
     means: Floats  # [components, dimensions]
@@ -46,10 +46,12 @@ class Mixture(Record, frozen=True):
 
     @cached_property
     def precisions(self) -> Floats:
+        """Inverse variances [components, dimensions]."""
         return 1 / self.variances
 
     @cached_property
     def deviations(self) -> Floats:
+        """Standard deviations [components, dimensions]."""
         return np.sqrt(self.variances)
 
     def statistics(self, frames: Floats, *, squares: bool = True) -> Statistics:

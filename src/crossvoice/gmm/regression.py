@@ -14,17 +14,17 @@ from crossvoice.runtime.compiled import kernel
 from crossvoice.runtime.records import Record
 
 _BLOCK_FRAMES = 512
-_ROW_PASSES = 10
+_ROW_PASSES = 10  # Judgement: iterations of constrained MLLR's update
 
 
 class Regression(Record, frozen=True):
-    """A model, and the class of each of its Gaussians. Each class gets a transform of its own."""
+    """A phone model with the regression class of each of its Gaussians. Each class gets a transform of its own."""
 
     model: StateModel
     classes: Ints  # [components]
 
     def mllr(self, speech: Aligned, prior: float) -> Floats:
-        """[classes, dimensions, dimensions + 1]. Row i of each solves G_i w = k_i.
+        """MLLR transforms of the means, [classes, dimensions, dimensions + 1]. Row i of each solves G_i w = k_i.
 
         A class backs off to the transform of all classes together, and that to the identity: wholly if it has no
         frames, and less the more it has.
@@ -44,7 +44,10 @@ class Regression(Record, frozen=True):
         return solved(grams, targets, solved(grams.sum(axis=0), targets.sum(axis=0), np.eye(size - 1, size)))
 
     def cmllr(self, speech: Aligned, prior: float) -> Floats:
-        """The [A, b] that maximises log p(A x + b) + log |det A|, over the speech and `prior` frames of the model's."""
+        """The constrained MLLR transform [A, b] of the frames, which maximises log p(A x + b) + log |det A|.
+
+        It is drawn towards the identity as if by `prior` more frames that the model fits as they are.
+        """
         mixture, posteriors = self.model.mixture, self.model.posteriors(speech)[0]
         points, precisions = _with_ones(speech.frames), posteriors @ mixture.precisions
         scaled_means = mixture.means * mixture.precisions

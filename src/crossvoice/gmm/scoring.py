@@ -27,14 +27,14 @@ _TILE_MODELS = 256  # with the batch, this sizes the running sums to a processor
 
 
 class Frames(Record, frozen=True):
-    """A recording's frames, each with the components worth evaluating for it."""
+    """A recording's frames, each with its top C components of the UBM."""
 
     values: Floats  # [frames, dimensions]
     top: Ints  # [frames, C]
 
 
 def log_likelihood_ratios(ubm: Mixture, offsets: Sequence[Floats], tests: Sequence[Frames]) -> Floats:
-    """Mean over frames of log p(x | model) - log p(x | ubm), as [models, tests].
+    """Each test's mean over frames of log p(x | model) - log p(x | ubm), as [models, tests].
 
     Each model is the UBM with `offsets[m]`, [components, dimensions], added to its means.
     """

@@ -4,7 +4,7 @@ import numpy as np
 
 from crossvoice.arrays import Floats, Ints
 
-_RIDGE = 1e-4
+_RIDGE = 1e-4  # Judgement: this share of each dimension's variance keeps a covariance invertible
 
 
 def class_covariances(frames: Floats, classes: Ints) -> tuple[Floats, Floats]:
@@ -16,7 +16,7 @@ def class_covariances(frames: Floats, classes: Ints) -> tuple[Floats, Floats]:
 
 
 def semi_tied_transform(counts: Floats, covariances: Floats, iterations: int = 20) -> Floats:
-    """The A that maximises sum_c n_c (log |det A| - log det diag(A S_c A') / 2), one row at a time."""
+    """The MLLT matrix A that maximises sum_c n_c (log |det A| - log det diag(A S_c A') / 2), row by row."""
     transform = np.eye(covariances.shape[1])
     for _ in range(iterations):
         for i in range(len(transform)):

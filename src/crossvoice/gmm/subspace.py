@@ -19,34 +19,37 @@ from crossvoice.runtime.records import Record
 
 _BATCH = 128
 _COMPONENTS_AT_ONCE = 16
-_START_RECORDINGS = 3000
-_START_RELEVANCE = 4.0
+_START_RECORDINGS = 3000  # Judgement: the most that the principal components are taken from
+_START_RELEVANCE = 4.0  # Judgement: damps the components with few frames, in that start only
 
 
 @dataclass(frozen=True)
 class BaumWelchStatistics:
-    """A recording's statistics about the UBM's means, in its deviations."""
+    """A recording's zeroth- and first-order statistics, centred on the UBM's means and scaled by its deviations."""
 
     counts: Floats  # [components]
     sums: Floats  # [components, dimensions]
 
     @classmethod
     def of(cls, ubm: Mixture, frames: Floats, weight: float = 1.0) -> "BaumWelchStatistics":
-        """Each frame counts as `weight` of an independent observation."""
+        """The statistics of frames [frames, dimensions], each of which counts as `weight` of an observation."""
         statistics = ubm.statistics(frames, squares=False)
         sums = (statistics.sums - statistics.counts[:, None] * ubm.means) / ubm.deviations
         return cls((weight * statistics.counts).astype(np.float32), (weight * sums).astype(np.float32))
 
 
 class Subspace(Record, frozen=True):
+    """A total-variability or eigenchannel matrix T."""
+
     loadings: Floats  # [components, dimensions, rank]; half precision once trained
 
     @property
     def rank(self) -> int:
+        """The number of factors."""
         return int(self.loadings.shape[2])
 
     def factors(self, recordings: Sequence[BaumWelchStatistics]) -> Floats:
-        """Posterior means [recordings, rank]."""
+        """Each recording's i-vector or session factors: their posterior means, [recordings, rank]."""
         precisions, projections = self.posterior_terms(*_stacked(recordings))
         return np.asarray(np.linalg.solve(precisions, projections[..., None])[..., 0])
 
@@ -84,7 +87,7 @@ class _Expectations:
 
 
 def train_subspace(recordings: Sequence[BaumWelchStatistics], rank: int, iterations: int, seed: int) -> Subspace:
-    """Start from principal components, then run EM with minimum-divergence steps."""
+    """Estimate T: start from principal components, then run EM with minimum-divergence steps."""
     subspace = _principal_subspace(recordings, rank, np.random.default_rng(seed))
     for number in range(1, iterations + 1):
         parts = parallel_map(partial(_expect, subspace), batches(recordings, _BATCH), f"Subspace, pass {number}")

@@ -1,1 +1,1 @@
-"""How work is run and kept: the parallel map, the cache, progress, and files written whole."""
+"""How work is run and stored: the parallel map, the cache, progress bars, and files that are written atomically."""

@@ -1,4 +1,4 @@
-"""For library calls that keep the interpreter lock, and so would stop every other thread."""
+"""Running in another process the library calls that hold the interpreter lock, and so would stop every thread."""
 
 import multiprocessing
 import os
@@ -15,7 +15,7 @@ _PROCESS = os.getpid()
 
 
 def apart(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-    """Call `function` in a helper process if this thread is one of several at work, or else here."""
+    """Call `function` in a helper process if this thread is a worker of a parallel map, or else directly."""
     # A daemon may have no children, and a forked child inherits a pool without the threads that run it.
     if worker.get() != "local" or multiprocessing.current_process().daemon or os.getpid() != _PROCESS:
         return function(*args, **kwargs)

@@ -1,4 +1,4 @@
-"""The number of BLAS threads, which belongs to the whole process and must be given back as it was."""
+"""Limiting the number of BLAS threads, which is set for the whole process and must be restored afterwards."""
 
 import os
 import sys
@@ -19,7 +19,7 @@ _limits: dict[ExitStack, int] = {}  # those in force, each with the thread that 
 def blas_threads(most: int) -> Iterator[None]:
     """Within the block, BLAS runs on at most so many threads.
 
-    A limit that another thread has set is left alone, as it would be taken for the number to give back.
+    A limit that another thread has set is left alone, or it would be mistaken for the number to restore.
     """
     limit, this_thread = ExitStack(), threading.get_ident()
     with forks_wait(), _changing:
@@ -41,7 +41,7 @@ def _lift(limit: ExitStack) -> None:
 
 
 def _lift_in_child() -> None:
-    """The thread that would have lifted them is not in the child."""
+    """Lift all limits after a fork, as the threads that would have done so are not in the child."""
     for limit in reversed(list(_limits)):
         _lift(limit)
 

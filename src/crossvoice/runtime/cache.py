@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 DEFAULT_GIGABYTES = 50
 
-_SWEEPS_TO_FILL = 100  # it is measured this often, on average, while as much as its limit is written
+_SWEEPS_TO_FILL = 100  # the cache is measured this often, on average, while as much as its limit is written
 _SWEPT_TO = 0.9  # of the limit
 _ENTRY_NAME = re.compile(rf"[0-9a-f]{{62}}|{re.escape(PARTIAL_PREFIX)}[0-9a-f]+")
 
@@ -52,16 +52,17 @@ class Cache:
         record = compute()
         content = pack(record)
         self._store(path, content)
-        # The digest stands in for chance, so that any number of processes share the sweeping without a ledger.
+        # The digest serves as a random number, so that processes share the sweeping without keeping a count.
         if int(digest[-8:], 16) / 2**32 < _SWEEPS_TO_FILL * len(content) / self.limit:
             self._sweep()
         return record
 
     def size(self) -> int:
-        """Bytes."""
+        """The bytes that its entries take."""
         return sum(size for _, size, _ in self._entries())
 
     def clear(self) -> None:
+        """Remove every entry."""
         for _, _, path in self._entries():
             self._remove(path)
 
@@ -88,7 +89,7 @@ class Cache:
                 size -= freed
 
     def _entries(self) -> Iterator[tuple[float, int, Path]]:
-        """When each was last used, its size, and its file."""
+        """The time of last use, the size and the path of each entry."""
         for path in self.folder.glob("[0-9a-f][0-9a-f]/*"):
             if _ENTRY_NAME.fullmatch(path.name):
                 with suppress(FileNotFoundError):
@@ -117,6 +118,7 @@ def the_cache() -> Cache:
 
 
 def cached(key: str, kind: type[T], compute: Callable[[], T]) -> T:
+    """`Cache.get` on the user's cache."""
     return the_cache().get(key, kind, compute)
 
 
@@ -128,7 +130,7 @@ def _configured(folder: str | None, gigabytes: str | None) -> Cache:
 
 
 def _is_being_written(entry: tuple[float, int, Path]) -> bool:
-    """A partial file an hour old was left by a process that was killed."""
+    """Whether an entry is a recent partial file. One that is an hour old was left by a process that was killed."""
     used, _, path = entry
     return path.name.startswith(".") and time.time() - used < 3600
 

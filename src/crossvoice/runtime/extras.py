@@ -11,7 +11,7 @@ _OFF_SWITCHES = {"onnxruntime": "ORT_DISABLE_TELEMETRY", "huggingface_hub": "HF_
 
 
 def require(module: str, extra: str) -> Any:
-    """The module, or a refusal that names the extra to install."""
+    """Import an optional module, or raise a `CrossvoiceError` that names the extra to install."""
     if module in _OFF_SWITCHES:
         os.environ[_OFF_SWITCHES[module]] = "1"
     try:

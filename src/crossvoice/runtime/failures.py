@@ -1,4 +1,4 @@
-"""Recordings that could not be used, among many that could."""
+"""Collecting and reporting the recordings whose audio cannot be used, while work on the others goes on."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -16,7 +16,7 @@ _REMEDY = "Nothing was written. Finished work is cached: mend these, and run aga
 
 
 def attempt(function: Callable[[T], R], item: T) -> R | AudioError:
-    """`function(item)`, or why its audio cannot be used."""
+    """`function(item)`, or the `AudioError` that it raised."""
     try:
         return function(item)
     except AudioError as error:
@@ -24,7 +24,7 @@ def attempt(function: Callable[[T], R], item: T) -> R | AudioError:
 
 
 def attempted(function: Callable[[T], R], recordings: Sequence[T], label: str) -> tuple[dict[int, R], list[str]]:
-    """The result for each recording that has one, under its number, and why the others have none."""
+    """Map `function` in parallel. Return the results by position, and the messages of the recordings that failed."""
     outcomes = list(parallel_map(partial(attempt, function), recordings, label, anywhere=True))
     failures = list(dict.fromkeys(str(outcome) for outcome in outcomes if isinstance(outcome, AudioError)))
     return {i: outcome for i, outcome in enumerate(outcomes) if not isinstance(outcome, AudioError)}, failures
@@ -33,7 +33,7 @@ def attempted(function: Callable[[T], R], recordings: Sequence[T], label: str) -
 def report_unusable(messages: Iterable[str], *, skip: bool, finished: int | None = None) -> None:
     """Name the recordings that could not be used: in notes if they may be skipped, or else in a refusal.
 
-    If nothing at all was `finished`, there is nothing to go on with.
+    `finished` counts the recordings that succeeded. If it is 0, the refusal comes even with `skip`.
     """
     failures = sorted(set(messages))
     if failures and (not skip or finished == 0):

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Writing files atomically, so that they appear whole or not at all."""
 
 import os
 import secrets
@@ -50,7 +50,7 @@ def streaming(path: Path) -> Iterator[Path]:
 
 
 def is_stream(path: Path) -> bool:
-    """Whether it is a pipe, a device such as `/dev/null`, or a descriptor such as `/dev/stdout`."""
+    """Whether a path is a pipe, a device such as `/dev/null`, or a descriptor such as `/dev/stdout`."""
     return path.is_fifo() or path.is_char_device() or descriptor_of(path) is not None
 
 
@@ -62,7 +62,7 @@ def descriptor_of(path: Path) -> int | None:
 
 
 def real_path(path: Path) -> Path:
-    """`Path.resolve`, which before Python 3.13 raises on a loop of links."""
+    """Like `Path.resolve`, but without its error on a loop of links before Python 3.13."""
     return Path(os.path.realpath(path))
 
 

@@ -19,7 +19,7 @@ sheltered: ContextVar[bool] = ContextVar("sheltered", default=False)  # whether 
 
 
 class _Gate:
-    """Lets in any amount of work, or else forks."""
+    """A lock that admits any number of working threads, or any number of forking ones, but never both."""
 
     def __init__(self) -> None:
         self.reset()
@@ -56,7 +56,7 @@ if hasattr(os, "register_at_fork"):
 
 @contextmanager
 def forks_wait() -> Iterator[None]:
-    """A block or a function that no other thread's fork cuts in two."""
+    """A block, or as a decorator a function, that a fork in another thread waits for."""
     if sheltered.get():
         yield
         return

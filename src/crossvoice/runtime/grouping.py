@@ -25,6 +25,6 @@ def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 
 
 def numbered(keys: Iterable[Hashable]) -> Ints:
-    """A number for each key, the same for equal keys."""
+    """A number for each key, counted from 0 in order of first appearance. Equal keys share one."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys])

@@ -56,7 +56,7 @@ def locate(name: str) -> str:
 
 
 def sha256_of(location: str, *, remedy: str) -> str:
-    """The hash of a file. A pinned one is not downloaded for it."""
+    """The SHA-256 of a file. That of a pinned file is known without a download."""
     return _PINNED_SHA256.get(location) or hashlib.sha256(read_file(location, remedy=remedy)).hexdigest()
 
 
@@ -93,7 +93,7 @@ def _stated_hash(copy: Path) -> str | None:
 
 
 def _is_whole(content: bytes, expected: str | None) -> bool:
-    """The hub knows a large file by its SHA-256, and a small one by its Git hash."""
+    """Whether content has the expected hash. The hub gives large files a SHA-256, and small ones a Git hash."""
     return expected in (None, hashlib.sha256(content).hexdigest()) or (
         expected == hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
     )

@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 class Lazy(Sequence[T]):
-    """`function(item)` for each of `items`."""
+    """The sequence of `function(item)` for each of `items`, computed anew at every access."""
 
     def __init__(self, function: Callable[[Any], T], items: Sequence[Any]) -> None:
         self._function, self._items = function, items

@@ -1,7 +1,7 @@
-"""The ledger of what crossvoice has written, by which it knows its own files again.
+"""The ledger of files that crossvoice has written, which tells it which outputs are safe to replace.
 
-An entry is a file's size and one hash of its kind, name and content, so it gives away no voice, word or name.
-The folder is left out, so that results may be moved.
+An entry is a file's size and one hash of its kind, name and content, so it gives away no voice, word or name. The
+folder is left out, so that results may be moved.
 """
 
 import hashlib

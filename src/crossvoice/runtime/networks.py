@@ -14,7 +14,7 @@ _OLDEST_RUNTIME = (1, 29)  # earlier ones divide a short last window of AverageP
 
 
 def once(load: Callable[[str], T]) -> Callable[[str], T]:
-    """Remember what is loaded from each location. Threads that ask together wait for one copy."""
+    """Decorate a loader so that each location is loaded once. Threads that ask together wait for one copy."""
     cached, lock = cache(load), threading.Lock()
 
     @wraps(load)
@@ -26,7 +26,7 @@ def once(load: Callable[[str], T]) -> Callable[[str], T]:
 
 
 def runtime_version() -> str:
-    """Part of the cache key of whatever a network computes, so that one version's faults do not outlive it."""
+    """ONNX Runtime's version, for cache keys: what a faulty version computed must not be served after an upgrade."""
     return f"onnxruntime {_runtime().__version__}"
 
 

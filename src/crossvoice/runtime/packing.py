@@ -1,4 +1,4 @@
-"""Typed records with arrays as checked bytes, for the cache and the gallery. Reading runs no code."""
+"""Serialising records with arrays to bytes with a checksum, for the cache and the gallery. Reading runs no code."""
 
 import zlib
 from functools import cache
@@ -17,7 +17,7 @@ class DamagedError(ValueError):
 
 
 def pack(record: object) -> bytes:
-    """MessagePack followed by its CRC-32."""
+    """A record as MessagePack, followed by its CRC-32."""
     body = msgspec.msgpack.encode(record, enc_hook=_from_array)
     return body + zlib.crc32(body).to_bytes(4)
 

@@ -20,15 +20,21 @@ R_co = TypeVar("R_co", covariant=True)
 
 
 class Pending(Protocol[R_co]):
-    def result(self) -> R_co: ...
+    """A task under way: a future of a thread pool or of Dask."""
+
+    def result(self) -> R_co:
+        """Wait for the task, and return its result."""
 
 
 class Cluster(Protocol):
+    """Other machines that a parallel map can run on."""
+
     @property
     def slots(self) -> int:
         """How many tasks it runs at once."""
 
-    def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]: ...
+    def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        """Yield `function(item)` for each item, in order."""
 
 
 connected: ContextVar[Cluster | None] = ContextVar("connected", default=None)
@@ -61,13 +67,13 @@ def parallel_map(
 
 
 def block_map(function: Callable[[T], R], blocks: Sequence[T], label: str) -> Iterator[R]:
-    """For blocks of work that are parallel within: in turn on this machine, or side by side on a cluster."""
+    """Map over blocks of work that are each parallel inside: in turn here, or side by side on a cluster."""
     cluster = connected.get()
     return iter(tracked(cluster.map(function, blocks) if cluster else map(function, blocks), label, len(blocks)))
 
 
 def block_size(items: int, most: int) -> int:
-    """`most` for `block_map`, or fewer if that would leave part of a cluster idle."""
+    """How many items to put in each block for `block_map`: `most`, or fewer to keep a whole cluster busy."""
     cluster = connected.get()
     return max(1, min(most, items // (4 * cluster.slots))) if cluster else most
 
@@ -87,13 +93,13 @@ def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """For work that is parallel already, or so small that threads which wait for a busy core would slow it."""
+    """Limit BLAS to one thread in a block whose work is parallel already, or too small to gain from threads."""
     return blas_threads(1)
 
 
 @contextmanager
 def within_workers() -> Iterator[None]:
-    """Hold BLAS to `worker_count` between maps too, where its spare threads would spin on cores that are not ours."""
+    """Limit BLAS to `worker_count` threads in a block, so that it stays within the cores that the user allows."""
     with blas_threads(worker_count()):
         yield
 

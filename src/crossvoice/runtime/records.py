@@ -4,8 +4,8 @@ import msgspec
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Part of a recipe. A misspelt name is refused."""
+    """Options that a user may set in a recipe. A misspelt name is refused."""
 
 
 class Record(msgspec.Struct, frozen=True, eq=False, dict=True):
-    """Finished values and arrays. What is derived from them goes in a `cached_property`."""
+    """A stored result of training or measurement. What is derived from its fields goes in a `cached_property`."""

@@ -1,4 +1,4 @@
-"""Finding words and their phones in audio of any length."""
+"""Forced alignment: finding the times of words and their phones in audio of any length."""
 
 from collections.abc import Iterator
 
@@ -9,9 +9,10 @@ from crossvoice.runtime.apart import apart
 from crossvoice.transcript import sphinx
 from crossvoice.transcript.record import AlignedWord, Passage, spread_evenly
 
+# Judgement, for all of these:
 _WINDOW_SECONDS = 45.0
 _UNSETTLED_SECONDS = 5.0  # at a window's end, where the search has not yet seen what follows
-_MOST_WORDS = round(6 * _WINDOW_SECONDS)
+_MOST_WORDS = round(6 * _WINDOW_SECONDS)  # more than anyone says in a window
 _SHORTEST_SECONDS = 0.1
 
 

@@ -25,8 +25,8 @@ _FILES = ("onnx/encoder_model_quantized.onnx", "onnx/decoder_model_merged_quanti
 _REMEDY = f"Give a folder laid out as {DEFAULT_RECOGNISER} is (CROSSVOICE_RECOGNISER for a trained model)."
 _RATE = 16000
 _START, _END = 1, 2
-_TOKENS_PER_SECOND = 6.5  # its authors' guard against a decoder that never stops
-_LOOP = 16  # tokens that only repeat a phrase show that it has lost its way
+_TOKENS_PER_SECOND = 6.5  # Paper: Moonshine's model card, as a guard against a decoder that never stops
+_LOOP = 16  # Judgement: so many tokens that only repeat a phrase show that the decoder is stuck
 
 
 class Moonshine:
@@ -72,13 +72,13 @@ class Moonshine:
             tokens.append(token)
             if period := _period(tokens):
                 return tokens[: period - _LOOP]
-            # What it has worked out of the audio comes back from the first step alone.
+            # The keys and values of the attention to the audio come back from the first step alone.
             past.update(pair for pair in zip(past, present, strict=True) if step == 0 or "decoder" in pair[0])
         return tokens
 
 
 def recogniser_hash(location: str) -> str:
-    """The `sha256` that the recogniser has. The default one is not downloaded for it."""
+    """The `sha256` of the recogniser at a location. The default one's is known without a download."""
     return _joint_hash(sha256_of(file, remedy=_REMEDY) for file in _files_at(location))
 
 

@@ -15,7 +15,9 @@ CONSONANTS = (
 )
 PHONES = VOWELS + CONSONANTS  # ARPAbet, without stress
 
-_SQUEEZED_SECONDS = 0.035  # no phone can be shorter than three frames
+_SQUEEZED_SECONDS = 0.035  # Judgement: a phone at the aligner's minimum of three frames was probably forced in
+# Judgement: plausibility falls from 1 to 0 as the shares of skipped words and squeezed phones add up from the first of
+# these to the second. docs/transcripts.md gives the measured rates of detection and false alarm.
 _MISFIT = (0.28, 0.38)
 
 
@@ -28,12 +30,16 @@ class Passage(Record, frozen=True):
 
 
 class Phone(NamedTuple):
+    """An ARPAbet phone with its times, in seconds."""
+
     name: str
     start: float
     end: float
 
 
 class AlignedWord(NamedTuple):
+    """A word with its times, in seconds, and its phones."""
+
     text: str
     start: float
     end: float
@@ -41,6 +47,8 @@ class AlignedWord(NamedTuple):
 
 
 class Transcript(Record, frozen=True):
+    """The words and phones of a recording, with their times."""
+
     words: tuple[str, ...]
     word_spans: Floats  # [words, 2] seconds
     phones: Ints  # [phones] places in PHONES
@@ -49,6 +57,7 @@ class Transcript(Record, frozen=True):
 
     @classmethod
     def of(cls, words: Iterable[AlignedWord]) -> "Transcript":
+        """A transcript of aligned words, which are in order of time."""
         words = list(words)
         phones = [phone for word in words for phone in word.phones]
         return cls(
@@ -61,6 +70,7 @@ class Transcript(Record, frozen=True):
 
     @property
     def aligned_words(self) -> int:
+        """The number of words whose phones were found."""
         return len(np.unique(self.word_of_phone))
 
     @property
@@ -87,7 +97,7 @@ class Transcript(Record, frozen=True):
         )
 
     def joined_up(self, spans: Floats) -> "Transcript":
-        """With times as in the audio that is left when only `spans` [spans, 2] are kept."""
+        """The transcript, retimed for the audio that is left when only `spans` [spans, 2] are kept and joined."""
         ends = np.cumsum(spans[:, 1] - spans[:, 0])
         knots = spans.ravel(), np.column_stack([np.append(0, ends[:-1]), ends]).ravel()
         word_spans, phone_spans = np.interp(self.word_spans, *knots), np.interp(self.phone_spans, *knots)
@@ -100,6 +110,6 @@ class Transcript(Record, frozen=True):
 
 
 def spread_evenly(words: Sequence[str], start: float, end: float) -> list[AlignedWord]:
-    """Words whose own times are not known."""
+    """Give words whose times are not known equal shares of the time from `start` to `end`, and no phones."""
     edges = np.linspace(start, end, len(words) + 1).tolist()
     return list(map(AlignedWord, words, edges, edges[1:]))

@@ -19,6 +19,7 @@ RATE = 16000
 _FRAMES_PER_SECOND = 100
 _LAST = "."  # marks the symbol that ends a word
 _PAUSE, _NOISE, _MUMBLE = "pause", "noise", "mumble"
+# Judgement: the grammar's probabilities of a pause, a noise, and a word that is passed over.
 _PAUSE_CHANCE, _NOISE_CHANCE, _MUMBLE_CHANCE = 0.1, 1e-15, 1e-20
 _ONE_AT_A_TIME = threading.Lock()  # a process has one decoder
 

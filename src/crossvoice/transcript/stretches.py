@@ -7,10 +7,10 @@ import numpy as np
 
 from crossvoice.arrays import Floats
 
-LONGEST_SECONDS = 20.0
+LONGEST_SECONDS = 20.0  # Judgement: the most that the recogniser is given at once
 
-_LONG_PAUSE = 3.0  # a recogniser invents words for silence, so none is passed to it
-_MARGIN = 0.25
+_LONG_PAUSE = 3.0  # Judgement: a recogniser invents words for silence, so no longer pause is passed to it
+_MARGIN = 0.25  # Judgement: seconds kept on each side of the speech, for weak first and last sounds
 
 
 def stretches(spans: Floats, seconds: float) -> list[tuple[float, float]]:

@@ -24,6 +24,8 @@ _ONSETS = {
 
 
 class Role(IntEnum):
+    """The part that a phone plays in its syllable."""
+
     ONSET = 0
     NUCLEUS = 1
     CODA = 2
@@ -48,7 +50,7 @@ def syllables(transcript: Transcript) -> list[range]:
 
 
 def roles(transcript: Transcript) -> Ints:
-    """[phones] the part that each plays in its syllable."""
+    """The `Role` of each phone of the transcript, [phones]."""
     is_vowel = transcript.phones < len(VOWELS)
     parts = np.where(is_vowel, Role.NUCLEUS, Role.ONSET)
     for syllable in syllables(transcript):
@@ -58,6 +60,6 @@ def roles(transcript: Transcript) -> Ints:
 
 
 def syllables_in_word(transcript: Transcript) -> Ints:
-    """[phones] the number of vowels in the word that each belongs to."""
+    """For each phone of the transcript, the number of syllables in its word, [phones]."""
     vowels = np.bincount(transcript.word_of_phone[transcript.phones < len(VOWELS)], minlength=len(transcript.words))
     return vowels[transcript.word_of_phone]

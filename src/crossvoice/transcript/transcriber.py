@@ -32,13 +32,15 @@ class _Script(Record, frozen=True):
 
 
 class Transcriber(Record, frozen=True):
+    """A speech recogniser and, if phones are wanted, a forced aligner."""
+
     recogniser: str  # a folder, or OWNER/REPOSITORY on the Hugging Face hub
     phones: bool  # without them, words have only rough times
     sha256: str | None = None  # of the recogniser. Not every stored model has it
 
     @classmethod
     def of(cls, recogniser: str, *, phones: bool = True) -> "Transcriber":
-        """One that finds its recogniser from any working folder, and refuses another."""
+        """A transcriber that records where its recogniser is and its hash, so that it can refuse another."""
         location = locate(recogniser)
         return cls(location, phones, recogniser_hash(location))
 

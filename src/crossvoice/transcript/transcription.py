@@ -16,7 +16,7 @@ from crossvoice.transcript.syllables import syllables
 from crossvoice.transcript.transcriber import Transcriber
 from crossvoice.transcript.words import spoken_words
 
-_DOUBTFUL = 0.8
+_DOUBTFUL = 0.8  # Judgement: a transcript that is less plausible is pointed out
 
 Unit = Literal["words", "syllables", "phones"]
 

@@ -15,6 +15,7 @@ from crossvoice.audio.signal import Audio
 
 
 def g711(audio: Audio, law: Literal["ULAW", "ALAW"]) -> Audio:
+    """The 64 kbit/s companding of telephone trunks."""
     return _through_libsndfile(audio, law)
 
 
@@ -42,10 +43,12 @@ def opus(audio: Audio, bit_rate: int, application: Literal["voip", "lowdelay"]) 
 
 
 def aac(audio: Audio, bit_rate: int) -> Audio:
+    """AAC, as in M4A files, at so many bits a second."""
     return _through_ffmpeg(audio, "aac", bit_rate, delay_samples=1024, aac_coder="fast")
 
 
 def mp3(audio: Audio, bit_rate: int) -> Audio:
+    """MP3 at so many bits a second."""
     return _through_ffmpeg(audio, "mp3", bit_rate, delay_samples=1105, compression_level="9")
 
 

@@ -35,6 +35,7 @@ class Effort:
 
     @classmethod
     def raised(cls, rng: Generator) -> "Effort":
+        """A raised voice, drawn at random."""
         # One degree of effort drives every effect, and talkers differ in how far each follows it.
         pitch, first, second, slope, presence, level = rng.uniform(0.25, 1) * rng.uniform(0.4, 1, 6)
         return cls(
@@ -50,6 +51,7 @@ class Effort:
 
     @classmethod
     def lowered(cls, rng: Generator) -> "Effort":
+        """A lowered voice, drawn at random."""
         pitch, first, slope, presence, breath, level = rng.uniform(0.4, 1) * rng.uniform(0.3, 1, 6)
         return cls(
             pitch_ratio=2 ** (-0.25 * pitch),
@@ -63,6 +65,7 @@ class Effort:
         )
 
     def spoken(self, audio: Audio, rng: Generator) -> Audio:
+        """The speech as it would sound with this effort."""
         changed = resynthesised(with_pitch(audio, self.pitch_ratio, self.pitch_spread), self._spectra, _BLUR_HZ, rng)
         return at_level(changed, speech_level(audio) * amplitude(self.level_db))
 

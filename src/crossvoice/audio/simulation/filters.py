@@ -18,6 +18,7 @@ _FILTER_SECONDS = 0.02
 
 
 def amplitude(decibels: float) -> float:
+    """The ratio of amplitudes for a gain in dB."""
     return float(10 ** (decibels / 20))
 
 
@@ -27,6 +28,7 @@ def high_pass(edge_hz: float, order: float) -> Floats:
 
 
 def low_pass(edge_hz: float, order: float) -> Floats:
+    """A Butterworth slope that falls above the edge."""
     return high_pass(edge_hz, -order)
 
 
@@ -36,6 +38,7 @@ def tilt(db_per_octave: float) -> Floats:
 
 
 def peak(centre_hz: float, gain_db: float, octaves: float) -> Floats:
+    """A bell-shaped boost or cut, whose standard deviation is `octaves`."""
     return gain_db * np.exp(-0.5 * (np.log2(HERTZ / centre_hz) / octaves) ** 2)
 
 

@@ -1,4 +1,4 @@
-"""A recording heard through a simulated channel, rendered whenever it is read."""
+"""A recording passed through a simulated channel, rendered whenever it is read."""
 
 import hashlib
 from dataclasses import dataclass, field

@@ -39,10 +39,12 @@ class Frames:
 
     @cached_property
     def hertz(self) -> Floats:
+        """The frequency of each bin."""
         return np.linspace(0, self.rate / 2, self.emphasised.shape[1], dtype=np.float32)
 
     @property
     def speech(self) -> Spectra:
+        """The spectra of the speech, with the pre-emphasis undone."""
         spectra: Spectra = self.emphasised / (1 - _PRE_EMPHASIS * np.exp(-2j * np.pi / self.rate * self.hertz))
         return spectra
 

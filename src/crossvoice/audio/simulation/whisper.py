@@ -27,6 +27,7 @@ class Whisperer:
 
     @classmethod
     def drawn(cls, rng: Generator) -> "Whisperer":
+        """A way of whispering, drawn at random."""
         first, second, third = 1 + rng.uniform(0.2, 1) * rng.uniform([0.2, 0.06, 0], [0.4, 0.14, 0.07])
         return cls(
             formant_ratios=(first, second, third),
@@ -38,6 +39,7 @@ class Whisperer:
         )
 
     def whispered(self, audio: Audio, rng: Generator) -> Audio:
+        """The speech as this talker would whisper it. Its level is left to the caller."""
         return resynthesised(audio, self._spectra, self.blur_hz, rng)
 
     def _spectra(self, frames: Frames) -> Spectra:
