@@ -11,7 +11,8 @@ from crossvoice.corpus.trials import Trials
 @pytest.fixture
 def scored(protocol):
     trials = read_trials(protocol.trials)
-    return ScoredTrials(trials, np.random.default_rng(0).normal(trials.is_target).astype(np.float32))
+    scores = np.random.default_rng(0).normal(trials.is_target)
+    return ScoredTrials(trials, (16 * scores).round() / 16)  # exact in a file's decimals too
 
 
 def figures(system):
