@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.optimize import approx_fprime
 
-from crossvoice.calibration.calibrator import train_calibrator
+from crossvoice.calibration.calibrator import student_quantile, train_calibrator
 from crossvoice.calibration.fitting import LabelledTrials, _problem, fit_calibration
 from crossvoice.calibration.transform import Bounds, SideInformation
 from crossvoice.metrics.error_rates import cllr
@@ -88,3 +89,8 @@ def test_fewer_speakers_give_wider_errors_and_one_gives_no_calibration():
     ]
     assert errors[0] > 2 * errors[1] > 0
     assert validated(planted(100, speakers=2)[0]) is None
+
+
+@pytest.mark.parametrize("degrees", range(1, 8))
+def test_the_quantile_of_students_t_is_scipys(degrees):
+    assert student_quantile(0.975, degrees) == pytest.approx(stats.t.ppf(0.975, degrees), abs=1e-5)

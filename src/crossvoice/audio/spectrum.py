@@ -6,13 +6,15 @@ from functools import cache
 from typing import Any, Literal
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from crossvoice.arrays import Floats
-from crossvoice.runtime.compiled import kernel
 
 Window = Literal["povey", "hamming", "hann"]
 
 _BLOCK_FRAMES = 512
+_BANDS_PER_PRODUCT = 8
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,11 @@ class Framing:
     length: int
     hop: int
     window: Window = "povey"
-    preemphasis: float = 0.97
+    preemphasis: float = 0.97  # Judgement: Kaldi's default
 
     @property
     def fft_size(self) -> int:
+        """The smallest power of two that holds a frame."""
         return 1 << (self.length - 1).bit_length()
 
     def count(self, samples: int) -> int:
@@ -34,16 +37,32 @@ class Framing:
 
 
 def power_spectra(samples: Floats, framing: Framing) -> Iterator[Floats]:
-    """Yield blocks [frames, fft_size / 2 + 1] of power, small enough to stay in the processor's cache."""
+    """Yield blocks [frames, fft_size / 2 + 1] of power, in a buffer that the next block reuses.
+
+    Each frame has its mean removed, and is then pre-emphasised and windowed.
+    """
     samples = np.ascontiguousarray(samples, np.float32)
-    total = framing.count(len(samples))
-    # NumPy keeps to single precision only when it scales the transform, so the window undoes that scale.
-    window = _window(framing.window, framing.length) * np.float32(framing.fft_size)
-    buffer = np.zeros((min(total, _BLOCK_FRAMES), framing.fft_size), np.float32)
-    for first in range(0, total, _BLOCK_FRAMES):
-        frames = buffer[: total - first]
-        _cut_frames(samples[first * framing.hop :], framing.hop, framing.preemphasis, window, frames)
-        yield _squared_magnitude(np.fft.rfft(frames, norm="forward").view(np.float32))
+    length, hop, emphasis = framing.length, framing.hop, framing.preemphasis
+    plain = sliding_window_view(samples, length)[::hop]
+    most = min(len(plain), _BLOCK_FRAMES)  # few enough to stay in the processor's cache
+    emphasised = np.zeros(most * hop + length, np.float32)
+    emphasised_frames = sliding_window_view(emphasised, length)[::hop]
+    padded = np.zeros((most, framing.fft_size), np.float32)
+    spectra: NDArray[Any] = np.empty((most, framing.fft_size // 2 + 1), np.complex64)
+    power = np.empty(spectra.shape, np.float32)
+    for first in range(0, len(plain), most):
+        block = plain[first : first + most]
+        count, frames = len(block), padded[: len(block), :length]
+        stretch = samples[first * hop : (first + count - 1) * hop + length]
+        np.subtract(stretch[1:], emphasis * stretch[:-1], out=emphasised[1 : len(stretch)])
+        offsets = (1 - emphasis) / length * np.einsum("ti->t", block)
+        with np.errstate():  # which restores the size of the buffer
+            np.setbufsize(16)  # or NumPy copies short rows through it, at half the speed
+            np.subtract(emphasised_frames[:count], offsets[:, None], out=frames)
+            frames[:, 0] = (1 - emphasis) * block[:, 0] - offsets  # the first sample is its own predecessor
+            frames *= _window(framing)
+        np.abs(np.fft.rfft(padded[:count], norm="forward", out=spectra[:count]), out=power[:count])
+        yield np.square(power[:count], out=power[:count])
 
 
 @cache
@@ -71,7 +90,12 @@ def log_band_energies(samples: Floats, framing: Framing, filters: Floats, floor:
 
     `masking` adds that share of each band's mean power, which hides whatever noise a channel put in the valleys.
     """
-    energies = np.concatenate([power @ filters for power in power_spectra(samples, framing)])
+    energies = np.empty((framing.count(len(samples)), filters.shape[1]), np.float32)
+    supports = list(_supports(filters))
+    for number, power in enumerate(power_spectra(samples, framing)):
+        block = energies[number * _BLOCK_FRAMES :][: len(power)]
+        for bins, bands in supports:
+            np.matmul(power[:, bins], filters[bins, bands], out=block[:, bands])
     if masking:
         energies += masking * column_means(energies)
     np.maximum(energies, floor, out=energies)
@@ -79,44 +103,23 @@ def log_band_energies(samples: Floats, framing: Framing, filters: Floats, floor:
     return energies
 
 
-@kernel
 def column_means(frames: Floats) -> Floats:
-    """Summed in double precision, and several times quicker than NumPy on narrow arrays."""
-    totals = np.zeros(frames.shape[1])
-    for t in range(len(frames)):
-        for d in range(len(totals)):
-            totals[d] += frames[t, d]
-    return (totals / len(frames)).astype(np.float32)
+    """The mean of [frames, dimensions] over time, summed in double precision."""
+    means: Floats = np.einsum("td->d", frames, dtype=np.float64) / len(frames)
+    return means.astype(np.float32)
+
+
+def _supports(filters: Floats) -> Iterator[tuple[slice, slice]]:
+    """(bins, bands) for each group of neighbouring filters, which are zero in all other bins."""
+    for first in range(0, filters.shape[1], _BANDS_PER_PRODUCT):
+        bands = slice(first, first + _BANDS_PER_PRODUCT)
+        covered = np.asarray(filters[:, bands].any(axis=1))
+        yield slice(covered.argmax(), len(covered) - covered[::-1].argmax()), bands
 
 
 @cache
-def _window(name: Window, length: int) -> Floats:
-    shapes = {"hann": np.hanning(length), "hamming": np.hamming(length), "povey": np.hanning(length) ** 0.85}
-    return shapes[name].astype(np.float32)
-
-
-@kernel
-def _cut_frames(samples: Floats, hop: int, preemphasis: float, window: Floats, frames: Floats) -> None:
-    """Remove each frame's mean, pre-emphasise it and window it."""
-    length = len(window)
-    emphasis = np.float32(preemphasis)
-    for t in range(len(frames)):
-        source = samples[t * hop : t * hop + length]
-        frame = frames[t]
-        total = np.float32(0)
-        for i in range(length):
-            total += source[i]
-        offset = total * np.float32((1 - preemphasis) / length)
-        frame[0] = (source[0] - emphasis * source[0] - offset) * window[0]
-        for i in range(length - 1):
-            frame[i + 1] = (source[i + 1] - emphasis * source[i] - offset) * window[i + 1]
-
-
-@kernel
-def _squared_magnitude(parts: Floats) -> Floats:
-    """Power from rows in which real and imaginary parts alternate."""
-    flat = parts.ravel()
-    power = np.empty(len(flat) // 2, np.float32)
-    for k in range(len(power)):
-        power[k] = flat[2 * k] * flat[2 * k] + flat[2 * k + 1] * flat[2 * k + 1]
-    return power.reshape(len(parts), -1)
+def _window(framing: Framing) -> Floats:
+    """NumPy keeps to single precision only when it scales the transform, so the window undoes that scale."""
+    hann = np.hanning(framing.length)
+    shapes = {"hann": hann, "hamming": np.hamming(framing.length), "povey": hann**0.85}
+    return (framing.fft_size * shapes[framing.window]).astype(np.float32)

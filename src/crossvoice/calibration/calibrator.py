@@ -95,14 +95,22 @@ class CalibratedScores:
 
     def interval(self) -> tuple[Floats, Floats]:
         """The ends of each LLR's 95 % interval, by Student's t on the jackknife over calibration speakers."""
-        from scipy.special import stdtrit
-
         llrs, error = self.unbounded(), self.calibrator.standard_error(self.raw, self.enrolments, self.tests)
-        margin = error * round(float(stdtrit(len(self.calibrator.replicates) - 1, 0.975)), 3)
+        margin = error * round(student_quantile(0.975, len(self.calibrator.replicates) - 1), 3)
         return self._reported(llrs - margin), self._reported(llrs + margin)
 
     def _reported(self, llrs: Floats) -> Floats:
         return np.asarray(self.calibrator.bounds.apply(llrs) * self.weights + 0.0)  # adding 0 makes -0 plain 0
+
+
+def student_quantile(probability: float, degrees: int) -> float:
+    """A quantile of Student's t, without the time that importing SciPy would add to every comparison.
+
+    With t = sqrt(degrees) tan(angle), the angle's density is proportional to cos(angle)^(degrees - 1).
+    """
+    angles = np.linspace(-np.pi / 2, np.pi / 2, 10_001)
+    mass = np.cumsum(np.cos((angles[:-1] + angles[1:]) / 2) ** (degrees - 1))
+    return math.sqrt(degrees) * math.tan(np.interp(probability, mass / mass[-1], angles[1:]))
 
 
 def _exceeded_by(rate: float, llrs: Floats) -> float:

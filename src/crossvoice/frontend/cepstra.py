@@ -10,7 +10,6 @@ from crossvoice.arrays import Bools, Floats
 from crossvoice.audio.signal import Audio
 from crossvoice.audio.spectrum import Framing, log_band_energies, mel_filters
 from crossvoice.frontend import normalisation
-from crossvoice.runtime.compiled import kernel
 from crossvoice.runtime.records import Settings
 
 # Judgement: about 70 dB under speech at the level that `detect_speech` gives it. Empty bands rest here, so it does
@@ -117,16 +116,13 @@ class Mfcc(Cepstrum, frozen=True, kw_only=True, tag="mfcc", tag_field="kind"):
         return self.frames(self.filter_bank.extract(audio))
 
 
-@kernel
 def deltas(frames: Floats, reach: int) -> Floats:
     """The slope sum_k k (x[t + k] - x[t - k]) / (2 sum_k k^2), k up to `reach`, with the end frames repeated."""
+    count, scale = len(frames), 3 / (reach * (reach + 1) * (2 * reach + 1))
+    padded = frames.take(np.arange(-reach, count + reach), axis=0, mode="clip")
     slopes = np.zeros(frames.shape, np.float32)
     for k in range(1, reach + 1):
-        weight = np.float32(3 * k / (reach * (reach + 1) * (2 * reach + 1)))
-        for t in range(len(frames)):
-            before, after = max(t - k, 0), min(t + k, len(frames) - 1)
-            for d in range(frames.shape[1]):
-                slopes[t, d] += weight * (frames[after, d] - frames[before, d])
+        slopes += scale * k * (padded[reach + k :][:count] - padded[reach - k :][:count])
     return slopes
 
 

@@ -1,4 +1,4 @@
-"""A coarse look at a whole recording, from which its speech, its band and its sound are judged."""
+"""A coarse spectrogram of a whole recording, for its VAD, its bandwidth and its long-term spectral statistics."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -8,8 +8,8 @@ import numpy as np
 from crossvoice.arrays import Bools, Floats
 from crossvoice.audio.signal import Audio
 from crossvoice.audio.spectrum import Framing, mel_filters, power_spectra
-from crossvoice.runtime.compiled import kernel
 
+# Judgement: these, and the limits in `tones`.
 HOP_SECONDS = 0.02
 WINDOW_SECONDS = 0.032
 BANDS = 24
@@ -23,7 +23,7 @@ _LOWEST_TONE_BIN = 9  # 280 Hz: mains hum lies below, and is only noise
 
 @dataclass(frozen=True)
 class CoarseSpectrogram:
-    """One row for every 20 ms."""
+    """The mel band powers and the spectral peak of every 20 ms hop."""
 
     bands: Floats  # [hops, BANDS] mean power in mel bands from 50 to 7,800 Hz; zero above half the rate
     peak_bin: Floats  # [hops] the strongest frequency bin
@@ -43,7 +43,7 @@ class CoarseSpectrogram:
 
 
 def coarse_spectrogram(audio: Audio) -> CoarseSpectrogram:
-    """Look at audio at 8 or 16 kHz that is at least one window long."""
+    """The spectrogram of audio at 8 or 16 kHz that is at least one window long."""
     framing = Framing(round(WINDOW_SECONDS * audio.rate), round(HOP_SECONDS * audio.rate), "hann", 0.0)
     filters = _filters(framing.fft_size)
     blocks = [(power @ filters, _peaks(power)) for power in power_spectra(audio.samples, framing)]
@@ -64,16 +64,9 @@ def _filters(fft_size: int) -> Floats:
     return scaled
 
 
-@kernel
 def _peaks(power: Floats) -> Floats:
-    peaks = np.zeros((len(power), 3), np.float32)
-    for t in range(len(power)):
-        row = power[t]
-        top, highest, total = _LOWEST_TONE_BIN, np.float32(0), np.float32(1e-30)
-        for k in range(_LOWEST_TONE_BIN, len(row) - 2):
-            total += row[k]
-            if row[k] > highest:
-                top, highest = k, row[k]
-        around = row[top - 2] + row[top - 1] + row[top] + row[top + 1] + row[top + 2]
-        peaks[t, 0], peaks[t, 1], peaks[t, 2] = top, around, around / total
-    return peaks
+    """[hops, 3] the strongest bin, the power within two bins of it, and that power's share of the whole."""
+    searched = power[:, _LOWEST_TONE_BIN:-2]
+    top = _LOWEST_TONE_BIN + searched.argmax(axis=1)
+    around = power[np.arange(len(power)), top + np.arange(-2, 3)[:, None]].sum(axis=0)
+    return np.stack([top, around, around / (np.einsum("tk->t", searched) + 1e-30)], axis=1, dtype=np.float32)

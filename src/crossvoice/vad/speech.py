@@ -1,4 +1,4 @@
-"""Speech detection. It weighs each band against the recording's own noise, not against a level or a pitch."""
+"""The VAD. It compares each band with the recording's own noise, so it needs no fixed level and no pitch."""
 
 from dataclasses import dataclass, replace
 
@@ -10,29 +10,31 @@ from crossvoice.errors import AudioError
 from crossvoice.vad import spectrogram as coarse
 from crossvoice.vad.spectrogram import HOP_SECONDS, VOICE_BANDS, CoarseSpectrogram, widened
 
-VAD_VERSION = 1  # each model records it: raise it when the speech found or its profile would differ
-MINIMUM_SECONDS = 0.8
-SPEECH_RMS = 0.05
+VAD_VERSION = 1  # each model records it: raise it when the speech found or its spectral statistics would differ
+MINIMUM_SECONDS = 0.8  # Judgement: less speech says too little about a speaker
+SPEECH_RMS = 0.05  # Judgement: -26 dB of full scale, the level that all speech is given
 
+# Judgement: these, and the quantiles and numbers of hops in the functions below.
 _NOISE_SPAN_HOPS = 3000  # the noise is measured afresh about every minute
 _DYNAMIC_RANGE = 1e-4  # noise more than 40 dB under a band's mean power counts as being at that level
-_LEAST_RISE_DB = 2.0
+_LEAST_RISE_DB = 2.0  # of speech above the noise
 _THRESHOLD_SHARE = 0.2  # of the way from the noise to loud speech
-_LEAST_SHAPE_CHANGE_DB = 1.5
-_NARROW_BAND_DROP_DB = 18.0
-_EMPTY_BAND_DROP_DB = 40.0
+_LEAST_SHAPE_CHANGE_DB = 1.5  # a spectrum that changes its shape less is noise
+_NARROW_BAND_DROP_DB = 18.0  # a larger fall above the telephone band makes a recording narrow-band
+_EMPTY_BAND_DROP_DB = 40.0  # and so does a larger fall in the top band
 
 
 @dataclass(frozen=True)
 class Speech:
-    """What a recording holds of speech."""
+    """The speech that the VAD found in a recording."""
 
     audio: Audio  # the speech alone, at one level; at 8 kHz if it is narrow-band
     spans: Floats  # [spans, 2] start and end in the recording, in seconds
-    spectral_statistics: Floats  # [4 * BANDS] how the recording sounds, whatever its level
+    spectral_statistics: Floats  # [4 * BANDS] long-term, and independent of the recording's level
 
     @property
     def narrow_band(self) -> bool:
+        """Whether the speech has no more than telephone bandwidth."""
         return self.audio.rate <= 8000
 
     def middle(self, seconds: float) -> "Speech":
@@ -93,6 +95,7 @@ def _rise_above_noise(bands: Floats) -> Floats:
 
 
 def _why_not_speech(spectrogram: CoarseSpectrogram, audible: Bools, usable: Bools, speaking: Bools) -> str | None:
+    """What the recording holds instead of enough speech, or None if it has enough."""
     seconds = speaking.sum() * HOP_SECONDS
     if not audible.any():
         return "only silence"
