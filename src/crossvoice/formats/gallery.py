@@ -1,4 +1,4 @@
-"""The gallery file: SQLite, with a copy of the model, a probe for each recording and a voiceprint for each speaker."""
+"""The gallery file: SQLite, with a copy of the model, a probe for id recording and a voiceprint for id speaker."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
@@ -45,10 +45,11 @@ class GalleryFile:
     _version: int
 
     def model_id(self) -> str | None:
-        """None until a model is put in."""
-        return next((each for (each,) in self._rows(tuple[str], "SELECT id FROM model")), None)
+        """The id of the gallery's model, or None until one is put in."""
+        return next((id for (id,) in self._rows(tuple[str], "SELECT id FROM model")), None)
 
     def model(self) -> Model:
+        """The gallery's copy of its model."""
         return model_from_bytes(self._blob("SELECT file FROM model"), f"The model in {self.path}")
 
     def model_stamp(self) -> bytes:
@@ -72,13 +73,15 @@ class GalleryFile:
         return self._db.execute("UPDATE model SET file = ?1 WHERE file != ?1", [file]).rowcount > 0
 
     def holds(self, name: str) -> bool:
+        """Whether a speaker has exactly this name."""
         return self._db.execute("SELECT 1 FROM speakers WHERE name = ?", [name]).fetchone() is not None
 
     def names(self) -> list[str]:
+        """The names of all speakers."""
         return [name for (name,) in self._rows(tuple[str], "SELECT name FROM speakers")]
 
     def odd_names(self) -> list[str]:
-        """Those with a doubled space or a character beyond ASCII."""
+        """The names with a doubled space or a character beyond ASCII, which may have other spellings."""
         query = "SELECT name FROM speakers WHERE name GLOB '*  *' OR name GLOB '*[^ -~]*'"
         return [name for (name,) in self._rows(tuple[str], query)]
 
@@ -95,6 +98,7 @@ class GalleryFile:
         return self._records(Probe, self._rows(tuple[str, bytes], query, name))
 
     def voiceprint(self, name: str) -> Voiceprint:
+        """The voiceprint of a speaker who is in the gallery."""
         blob = self._blob("SELECT voiceprint FROM speakers WHERE name = ?", name)
         return self._records(Voiceprint, [(name, blob)])[name]
 
@@ -112,6 +116,7 @@ class GalleryFile:
             self._db.execute("INSERT OR REPLACE INTO recordings VALUES (?, ?, ?, ?, ?)", row)
 
     def remove(self, names: Iterable[str]) -> None:
+        """Erase these speakers with their recordings."""
         self._db.executemany("DELETE FROM speakers WHERE name = ?", [[name] for name in names])
 
     def migrate(self) -> None:

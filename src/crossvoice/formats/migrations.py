@@ -10,6 +10,7 @@ FORMAT_VERSION = 2
 
 
 def check_version(version: int, name: object) -> None:
+    """Refuse a format that this version cannot read. Messages call the file `name`."""
     if version > FORMAT_VERSION:
         raise CrossvoiceError(f"{name} has format {version}, from a newer crossvoice. Upgrade to read it.")
     if version < 1:

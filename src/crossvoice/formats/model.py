@@ -16,6 +16,8 @@ from crossvoice.errors import CrossvoiceError
 from crossvoice.formats.migrations import FORMAT_VERSION, check_version, migrated
 from crossvoice.model.model import Model
 from crossvoice.runtime.outputs import writing
+from crossvoice.systems.embedding.custom import BackEnd, Custom, EncoderFunction
+from crossvoice.systems.embedding.system import VectorSystem
 from crossvoice.vad.speech import VAD_VERSION
 
 MOST_GIGABYTES = 8
@@ -39,6 +41,12 @@ class _Header(_Versioned):
 
 
 def save_model(model: Model, path: Path | str, *, overwrite: bool = False) -> None:
+    """Write the model as one safetensors file. It holds only data, and so no code of a custom encoder or back end.
+
+    >>> cv.save_model(model, "model.safetensors")
+    >>> cv.load_model("model.safetensors").id == model.id
+    True
+    """
     with writing("model", Path(path), overwrite=overwrite) as partial:
         partial.write_bytes(model_to_bytes(model))
 
@@ -53,12 +61,35 @@ def is_model_file(path: Path) -> bool:
 
 
 def model_of(model: ModelOrPath) -> Model:
+    """A model as it is, or the one at a path, or for None the built-in one."""
     return model if isinstance(model, Model) else load_model(model)
 
 
-def load_model(path: Path | str | None = None) -> Model:
-    """The model in a file, or with no path the built-in model."""
-    path = BUILT_IN if path is None else path
+def load_model(
+    path: Path | str | None = None, *, encoder: EncoderFunction | None = None, back_end: BackEnd | None = None
+) -> Model:
+    """The model in a file, or with no path the built-in model. Loading runs no code from the file.
+
+    A model that was trained with your own `encoder` or `back_end` needs it again here. Raises `CrossvoiceError` if the
+    file is missing, damaged or from a newer version, or if that code gives other output than it did in training.
+
+    >>> cv.load_model().id == model.id
+    True
+    """
+    model = _read(BUILT_IN if path is None else path)
+    systems = [normalised.trained for normalised in model.systems if isinstance(normalised.trained, VectorSystem)]
+    parts = [part for system in systems for part in (system.front_end, system.back_end) if isinstance(part, Custom)]
+    for argument, code in (("encoder", encoder), ("back_end", back_end)):
+        if code is None:
+            continue
+        if not (takers := [part for part in parts if part.argument == argument]):
+            raise CrossvoiceError(f"This {model.name} model has no custom {argument}. Leave that argument out.")
+        for part in takers:
+            part.attach(code)
+    return model
+
+
+def _read(path: Path | str) -> Model:
     if not Path(path).is_file():
         raise CrossvoiceError(f"There is no model file at {path}. Check the path, or train one.")
     if Path(path).stat().st_size > MOST_GIGABYTES * 1e9:
@@ -73,12 +104,13 @@ def load_model(path: Path | str | None = None) -> Model:
 
 
 def model_to_bytes(model: Model) -> bytes:
+    """The content of the model's file."""
     tensors: dict[str, NDArray[Any]] = {}
     names: dict[int, str] = {}  # by identity: an array that is used twice is stored once, at its first place
 
     def store(place: str, array: NDArray[Any]) -> str:
         if (name := names.setdefault(id(array), place)) == place:
-            tensors[name] = np.ascontiguousarray(array)
+            tensors[name] = np.asarray(array, order="C")
         return name
 
     description = msgspec.json.encode(_plain(model, store))
@@ -94,6 +126,8 @@ def _plain(value: Any, store: Callable[[str, NDArray[Any]], str], place: tuple[o
         if config.array_like:
             return list(fields.values())
         return {config.tag_field: config.tag, **fields} if config.tag else fields
+    if isinstance(value, dict):
+        return {name: _plain(item, store, (*place, name)) for name, item in value.items()}
     if isinstance(value, tuple | list):
         return [_plain(item, store, (*place, i)) for i, item in enumerate(value)]
     return store(".".join(map(str, place)), value) if isinstance(value, np.ndarray) else value

@@ -11,30 +11,47 @@ import msgspec
 from crossvoice.errors import CrossvoiceError
 from crossvoice.formats.model import load_model
 from crossvoice.frontend.encoder import CarriedEncoder
-from crossvoice.model.recipe import Recipe, names_built_in_encoder
+from crossvoice.model.recipe import SHARED_SETTINGS, Recipe, names_built_in_encoder
 from crossvoice.systems.catalogue import NAMED
-
-_SHARED = ("conditions", "seed", "calibrate", "fusion")
+from crossvoice.systems.embedding.back_ends import BackEndSettings
+from crossvoice.systems.embedding.custom import CUSTOM, BackEnd, EncoderFunction
 
 
 def make_recipe(
-    system: str, changes: Mapping[str, Any] | Path | str | None = None, *, encoder: str | None = None
+    system: str,
+    changes: Mapping[str, Any] | Path | str | None = None,
+    *,
+    encoder: EncoderFunction | Path | str | None = None,
+    back_end: BackEnd | None = None,
 ) -> Recipe:
-    """The named recipe (`a+b` fuses), with changes from a mapping or a TOML file.
+    """The recipe of a named system (`a+b` fuses), with `changes` from a mapping or a TOML file.
 
-    A table named after a system changes that system. Any other setting changes every system.
+    A table named after a system changes that system, and any other setting changes every system. `encoder` is an ONNX
+    file or your own function, for `neural`. `back_end` is your own, for `neural` and `ivector`. Raises
+    `CrossvoiceError` for an unknown system or setting, or a value out of range.
+
+    >>> cv.make_recipe("cohort-sms+ivector", {"cohort-sms": {"ubm": {"components": 256}}}).name
+    'cohort-sms+ivector'
     """
     source = f"The recipe {changes}" if isinstance(changes, Path | str) else "The recipe"
     values = dict(read_toml(Path(changes)) if isinstance(changes, Path | str) else changes or {})
     names = [name.strip() for name in system.split("+")]
     if unknown := [name for name in names if name not in NAMED]:
         raise CrossvoiceError(f"There is no system called {unknown[0]!r}. Choose from {', '.join(NAMED)}.")
-    shared = {key: values.pop(key) for key in _SHARED if key in values}
+    shared = {key: values.pop(key) for key in SHARED_SETTINGS if key in values}
     own = {name: values.pop(name, {}) for name in NAMED}
     if encoder is not None:
         if "neural" not in names:
             raise CrossvoiceError(f"{system} uses no encoder. Choose the system neural, or give no encoder.")
-        own["neural"] = merged(own["neural"], {"encoder": encoder})
+        own["neural"] = merged(own["neural"], {"encoder": CUSTOM if callable(encoder) else str(encoder)})
+    if back_end is not None:
+        if not (hasattr(back_end, "fit") and hasattr(back_end, "score")) or isinstance(back_end, type):
+            raise CrossvoiceError(
+                f"{back_end!r} is not a back end. Give an object with `fit` and `score`, or name one among the changes."
+            )
+        if not (takers := [name for name in names if isinstance(NAMED[name], BackEndSettings)]):
+            raise CrossvoiceError(f"{system} has no back end to replace. Choose the system neural or ivector.")
+        own |= {name: merged(own[name], {"back_end": CUSTOM}) for name in takers}
     try:
         systems = {
             name: msgspec.convert(
@@ -45,11 +62,18 @@ def make_recipe(
         recipe = msgspec.convert({**shared, "systems": {}}, Recipe)
     except msgspec.ValidationError as error:
         raise CrossvoiceError(f"{source} does not fit {system}: {error}. See docs/recipes.md.") from error
+    function = encoder if callable(encoder) else None
+    for setting, code in (("encoder", function), ("back_end", back_end)):
+        if code is None and any(getattr(settings, setting, None) == CUSTOM for settings in systems.values()):
+            raise CrossvoiceError(f"{source} has a custom {setting}, but no code. Pass it to `make_recipe` in Python.")
     carried = _built_in_encoder() if any(map(names_built_in_encoder, systems.values())) else None
-    return msgspec.structs.replace(recipe, systems=systems, built_in_encoder=carried)
+    return msgspec.structs.replace(
+        recipe, systems=systems, built_in_encoder=carried, custom_encoder=function, custom_back_end=back_end
+    )
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """The tables of a TOML file, or a refusal that names it."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:

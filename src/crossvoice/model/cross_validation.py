@@ -1,4 +1,4 @@
-"""Labelled trials for calibration, scored by models that never heard their speakers."""
+"""Labelled trials for calibration, scored by models that were not trained on their speakers."""
 
 import math
 from collections.abc import Sequence
@@ -21,18 +21,18 @@ from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import tracked
 from crossvoice.systems.protocol import Prepared
 
-_FOLD_SPEAKERS = 16
-_HELD_OUT_SHARE = 0.15  # of all speakers at a time: a model without more would be too unlike the whole one
-_EXCERPT_SECONDS = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0)
-_EXCERPT_PAIR_SHARE = 0.3  # trials of two excerpts are rare in use, and are thinned to this
-_SHARED_LINE_SHARE = 0.6
-_MOST_TRIALS = (30_000, 120_000)  # targets and non-targets
+_FOLD_SPEAKERS = 16  # Judgement: a fold's trials grow with the square of this
+_HELD_OUT_SHARE = 0.15  # Judgement: a model without more of the speakers would be too unlike the whole one
+_EXCERPT_SECONDS = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0)  # Judgement
+_EXCERPT_PAIR_SHARE = 0.3  # Judgement: trials of two excerpts are rare in use, and are thinned to this
+_SHARED_LINE_SHARE = 0.6  # Judgement: the simulated takes of a fold that go through one device and room
+_MOST_TRIALS = (30_000, 120_000)  # Judgement: targets and non-targets
 
 
 def cross_validate(data: TrainingSet, model: Model | Prepared[Model], seed: int, fusion: Fusion) -> Calibrator | None:
     """Calibrate on the speakers of `data` who were recorded more than once, or give None if too few were.
 
-    A finished model is taken never to have heard them. A prepared one is fitted without a few folds at a time.
+    A finished model is taken not to have been trained on them. A prepared one is fitted without a few folds at a time.
     """
     rng = np.random.default_rng(seed)
     voices, across_sessions = repeated_speakers(data, rng)

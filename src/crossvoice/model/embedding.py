@@ -11,7 +11,13 @@ from crossvoice.systems.embedding.embedders import Embedder
 
 
 def embed_corpus(corpus: Corpus, embedder: Embedder, *, skip_unusable: bool = False) -> Corpus:
-    """The corpus with a `StoredVector` for each source, and labels for its seconds of speech and its origin."""
+    """The corpus with a vector [dimensions] in place of each recording's audio, labelled with `seconds` and `embedder`.
+
+    Unusable recordings raise one `CrossvoiceError` that names them, unless `skip_unusable` leaves them out.
+
+    >>> cv.embed_corpus(enroll, cv.embedder_of(model)).recordings[0].source.vector.ndim
+    1
+    """
 
     def embedded(recording: Recording) -> tuple[Floats, float]:
         (observation,) = extract(recording.source, [embedder.front_end])
@@ -23,4 +29,4 @@ def embed_corpus(corpus: Corpus, embedder: Embedder, *, skip_unusable: bool = Fa
 
     done, failures = attempted(embedded, corpus.recordings, "Embedding")
     report_unusable(failures, skip=skip_unusable, finished=len(done))
-    return Corpus(corpus.name, tuple(stored(corpus.recordings[i], *each) for i, each in done.items()))
+    return Corpus(corpus.name, tuple(stored(corpus.recordings[i], *result) for i, result in done.items()))

@@ -49,7 +49,7 @@ class Probe(Record, frozen=True):
 
     @property
     def seconds(self) -> float:
-        """Of speech."""
+        """The length of its speech."""
         return self.quality.seconds
 
 
@@ -63,15 +63,21 @@ class Voiceprint(Record, frozen=True, array_like=True):
 
     @property
     def seconds(self) -> float:
-        """Of speech, in all."""
+        """The length of the speech in all its recordings."""
         return sum([quality.seconds for quality in self.qualities])
 
 
 class Model(Record, frozen=True):
+    """One or more fused systems with their calibration, as `train_model` and `load_model` return it. It never changes.
+
+    >>> "landline" in model.conditions, model.calibrator is None
+    (True, False)
+    """
+
     id: str  # a hash of the systems: calibrating again keeps it, and so keeps voiceprints usable
-    name: str
+    name: str  # of its systems, joined with +
     conditions: tuple[str, ...]
-    condition_columns: tuple[str, ...]
+    condition_columns: tuple[str, ...]  # the labels that name a condition
     systems: tuple[NormalisedSystem, ...]
     familiarity: Familiarity | None  # None if it was trained on stored vectors
     calibrator: Calibrator | None  # None if it is not calibrated
@@ -80,6 +86,7 @@ class Model(Record, frozen=True):
 
     @property
     def front_ends(self) -> list[FrontEnd]:
+        """The front end of each system, for `extract`."""
         return [normalised.system.front_end for normalised in self.systems]
 
     @property
@@ -89,6 +96,7 @@ class Model(Record, frozen=True):
 
     @property
     def required_calibrator(self) -> Calibrator:
+        """The calibrator, or a refusal if the model has none."""
         if self.calibrator is None:
             raise CrossvoiceError(
                 "This model is not calibrated, so it has no likelihood ratios. Calibrate it on "
@@ -98,12 +106,12 @@ class Model(Record, frozen=True):
 
     @property
     def embedder(self) -> Embedder | None:
-        """None unless the model makes one vector of a recording."""
-        system, *others = (each.trained for each in self.systems)
+        """What makes one vector of a recording, or None unless the model is one embedding system."""
+        system, *others = (normalised.trained for normalised in self.systems)
         return system.embedder if isinstance(system, VectorSystem) and not others else None
 
     def condition_of(self, probe: Probe) -> str:
-        """The name of the likeliest."""
+        """The name of the condition with the highest posterior probability for this recording."""
         return self.conditions[int(probe.conditions.argmax())]
 
     @forks_wait()
@@ -127,9 +135,9 @@ class Model(Record, frozen=True):
         system, *others = (normalised.trained for normalised in self.systems)
         if others or not isinstance(system, VectorSystem):
             raise CrossvoiceError(f"{self.name} needs audio, and {vectors[0].name} is a vector. Give the audio.")
-        probes, no_profile = [], np.empty(0, np.float32)
+        probes, no_statistics = [], np.empty(0, np.float32)
         for vector, part in zip(vectors, system.probe_stored(vectors, conditions), strict=True):
-            quality = Quality(float(vector.seconds or self.training.typical_seconds), 1.0, no_profile)
+            quality = Quality(float(vector.seconds or self.training.typical_seconds), 1.0, no_statistics)
             probes.append(Probe(self.id, (part,), part.conditions, quality, narrow_band=False))
         return probes
 
@@ -153,7 +161,7 @@ class Model(Record, frozen=True):
         """Each system's scores [voiceprints, probes]."""
         self._check_origin([*voiceprints, *probes])
         return [
-            normalised.score([each.parts[i] for each in voiceprints], [each.parts[i] for each in probes])
+            normalised.score([voiceprint.parts[i] for voiceprint in voiceprints], [probe.parts[i] for probe in probes])
             for i, normalised in enumerate(self.systems)
         ]
 
@@ -175,8 +183,8 @@ class Model(Record, frozen=True):
         enrolled = [quality for voiceprint in voiceprints for quality in voiceprint.qualities]
         owners = np.repeat(np.arange(len(voiceprints)), [len(voiceprint.qualities) for voiceprint in voiceprints])
         seconds = np.array([quality.seconds for quality in enrolled])
-        trust = np.bincount(owners, seconds * self._llr_weights(enrolled)) / np.bincount(owners, seconds)
-        return np.outer(trust, self._llr_weights([probe.quality for probe in probes]))
+        of_voiceprints = np.bincount(owners, seconds * self._llr_weights(enrolled)) / np.bincount(owners, seconds)
+        return np.outer(of_voiceprints, self._llr_weights([probe.quality for probe in probes]))
 
     def unfamiliar(self, probes: Iterable[Probe]) -> list[bool]:
         """Whether each recording's evidence is so much weakened that the user should be told."""
@@ -184,15 +192,16 @@ class Model(Record, frozen=True):
 
     def _llr_weights(self, qualities: Sequence[Quality]) -> Floats:
         """1 for a recording that sounds like the calibration data and fits its words, and less the less it does."""
-        trust = np.array([quality.word_fit for quality in qualities], float)
-        heard = [i for i, quality in enumerate(qualities) if len(quality.spectral_statistics)]
-        if self.familiarity and heard:
-            profiles, seconds = [qualities[i].spectral_statistics for i in heard], [qualities[i].seconds for i in heard]
-            trust[heard] *= self.familiarity.llr_weights(np.array(profiles), np.array(seconds))
-        return trust
+        weights = np.array([quality.word_fit for quality in qualities], float)
+        with_audio = [i for i, quality in enumerate(qualities) if len(quality.spectral_statistics)]
+        if self.familiarity and with_audio:
+            statistics = [qualities[i].spectral_statistics for i in with_audio]
+            seconds = [qualities[i].seconds for i in with_audio]
+            weights[with_audio] *= self.familiarity.llr_weights(np.array(statistics), np.array(seconds))
+        return weights
 
     def trained_on(self, speakers: Iterable[str | None]) -> list[str]:
-        """Those of these speakers whose names are in its training corpus."""
+        """Those of these speakers whose names are in the training corpus."""
         return sorted(set(map(normal_name, self.training.speakers)).intersection(speakers))
 
     def check_vectors(self, corpus: Corpus) -> None:
@@ -212,6 +221,7 @@ class Model(Record, frozen=True):
 
 
 def side_information(records: Sequence[Voiceprint] | Sequence[Probe]) -> SideInformation:
+    """The conditions and durations that calibration takes besides the raw scores."""
     return SideInformation(
-        np.array([each.conditions for each in records], float), np.array([each.seconds for each in records])
+        np.array([record.conditions for record in records], float), np.array([record.seconds for record in records])
     )

@@ -18,15 +18,18 @@ class Enrolment(Record, frozen=True, array_like=True):
 
 
 class NormalisedSystem(Record, frozen=True):
+    """A trained system, with the impostors that normalise its scores if the recipe asks for that."""
+
     trained: AnySystem
     impostors: Impostors | None
 
     @property
     def system(self) -> System[Any, Any]:
-        """The system as its protocol shows it."""
+        """The trained system, typed by its protocol."""
         return self.trained
 
     def enrol(self, groups: Sequence[Sequence[AnyProbe]], speakers: Sequence[str | None]) -> list[Enrolment]:
+        """As `System.enrol`, with each voiceprint's Z-norm statistics."""
         voiceprints = self.system.enrol(groups, speakers)
         if self.impostors is None:
             return [Enrolment(voiceprint, None) for voiceprint in voiceprints]
@@ -35,6 +38,7 @@ class NormalisedSystem(Record, frozen=True):
         )
 
     def score(self, enrolments: Sequence[Enrolment], probes: Sequence[AnyProbe]) -> Floats:
+        """Normalised raw scores [enrolments, probes]."""
         voiceprints = [enrolment.voiceprint for enrolment in enrolments]
         if self.impostors is None:
             return self.system.score(voiceprints, probes)

@@ -26,16 +26,20 @@ Labelled = tuple[Recording, int | None]  # with its condition, or None to detect
 
 @dataclass
 class Diagnostics:
+    """The recordings of a corpus that could not be used, or whose evidence is weakened."""
+
     failures: list[str] = field(default_factory=list)  # why recordings could not be used
     unfamiliar: list[str] = field(default_factory=list)  # the ids of those that sound unlike any trained condition
     misworded: list[str] = field(default_factory=list)  # and of those whose words do not fit them
 
     def add(self, other: "Diagnostics") -> None:
+        """Add those of another part of the corpus."""
         self.failures += other.failures
         self.unfamiliar += other.unfamiliar
         self.misworded += other.misworded
 
     def note_weakening(self) -> None:
+        """Tell the user whose likelihood ratios are weakened, and why."""
         causes = {
             "sound unlike any trained condition": self.unfamiliar,
             "words that do not fit the audio, as with wrong `text` or another language": self.misworded,
@@ -46,6 +50,7 @@ class Diagnostics:
 
 
 def labelled(model: Model, recordings: Sequence[Recording], name: str) -> list[Labelled]:
+    """Each recording with the number of its labelled condition. Messages call the corpus `name`."""
     labels = known_conditions(recordings, model.conditions, model.condition_columns, name)
     return list(zip(recordings, labels, strict=True))
 
@@ -56,17 +61,19 @@ def probes_of(model: Model, recordings: Sequence[Labelled], diagnostics: Diagnos
         yield [*model.probe_stored(vectors, [condition for _, condition in recordings])]
         return
     front_ends, first, held = model.front_ends, 0, 0
-    heard: dict[int, Utterance] = {}
+    utterances: dict[int, Utterance] = {}
 
     def extracted(item: Labelled) -> Utterance:
         return extract(item[0].source, front_ends, item[0].wording)
 
     def probes(stop: int) -> list[Probe | None]:
-        made = dict(zip(heard, model.probe(list(heard.values()), [recordings[i][1] for i in heard]), strict=True))
+        made = dict(
+            zip(utterances, model.probe(list(utterances.values()), [recordings[i][1] for i in utterances]), strict=True)
+        )
         for i in compress(made, model.unfamiliar(made.values())):
-            by_words = any(each.word_fit < UNFAMILIAR for each in heard[i])
+            by_words = any(observation.word_fit < UNFAMILIAR for observation in utterances[i])
             (diagnostics.misworded if by_words else diagnostics.unfamiliar).append(recordings[i][0].id)
-        heard.clear()
+        utterances.clear()
         return [made.get(i) for i in range(first, stop)]
 
     for number, outcome in enumerate(parallel_map(partial(attempt, extracted), recordings)):
@@ -76,22 +83,22 @@ def probes_of(model: Model, recordings: Sequence[Labelled], diagnostics: Diagnos
         if isinstance(outcome, AudioError):
             diagnostics.failures.append(str(outcome))
         else:
-            heard[number] = outcome
-            held += sum(each.features.nbytes for each in outcome)
+            utterances[number] = outcome
+            held += sum(observation.features.nbytes for observation in outcome)
     yield probes(len(recordings))
 
 
 def voiceprints_of(
     model: Model, groups: Sequence[Sequence[Recording]], name: str
 ) -> tuple[list[Voiceprint | None], Diagnostics]:
-    """None for a group with any unusable recording."""
-    recordings = iter(labelled(model, [each for group in groups for each in group], name))
+    """A voiceprint for each group of recordings, or None for a group with any unusable one."""
+    recordings = iter(labelled(model, [recording for group in groups for recording in group], name))
     size = block_size(len(groups), _ENROLMENT_BLOCKS * model.block_size)
     blocks = batches([list(islice(recordings, len(group))) for group in groups], size)
     voiceprints, diagnostics = [], Diagnostics()
-    for made, remarked in block_map(partial(_enrol, model), blocks, "Enrolling"):
+    for made, of_block in block_map(partial(_enrol, model), blocks, "Enrolling"):
         voiceprints += made
-        diagnostics.add(remarked)
+        diagnostics.add(of_block)
     return voiceprints, diagnostics
 
 
@@ -99,14 +106,14 @@ def _enrol(model: Model, groups: Sequence[Sequence[Labelled]]) -> tuple[list[Voi
     diagnostics, waiting = Diagnostics(), deque(groups)
     voiceprints: list[Voiceprint | None] = []
     unused: deque[Probe | None] = deque()
-    for probes in probes_of(model, [each for group in groups for each in group], diagnostics):
+    for probes in probes_of(model, [recording for group in groups for recording in group], diagnostics):
         unused += probes
         ready = []
         while waiting and len(waiting[0]) <= len(unused):
             group = waiting.popleft()
-            heard = [probe for _ in group if (probe := unused.popleft())]
-            ready.append((heard, group[0][0].speaker) if len(heard) == len(group) else None)
-        whole = [each for each in ready if each]
-        made = iter(model.enrol([heard for heard, _ in whole], [speaker for _, speaker in whole]) if whole else ())
-        voiceprints += [each and next(made) for each in ready]
+            usable = [probe for _ in group if (probe := unused.popleft())]
+            ready.append((usable, group[0][0].speaker) if len(usable) == len(group) else None)
+        whole = [enrolment for enrolment in ready if enrolment]
+        made = iter(model.enrol([usable for usable, _ in whole], [speaker for _, speaker in whole]) if whole else ())
+        voiceprints += [enrolment and next(made) for enrolment in ready]
     return voiceprints, diagnostics

@@ -37,10 +37,14 @@ def score_trials(
     detect: bool = False,
     skip_unusable: bool = False,
 ) -> ScoredTrials:
-    """Score every trial. `detect` ignores the tests' condition labels.
+    """The natural-log likelihood ratio of every trial, or with `raw` the uncalibrated score of a single system.
 
-    Unusable recordings are all named. They stop the run at its end, with features cached, unless
-    `skip_unusable` says to leave out their trials.
+    The trials' ids name recordings or models of `enroll`, and recordings of `test`. `detect` ignores the tests'
+    condition labels. Raises `CrossvoiceError` for an unknown id or an uncalibrated model. Unusable recordings raise it
+    at the end of the run, all named and with features cached, unless `skip_unusable` leaves out their trials.
+
+    >>> cv.score_trials(model, enroll, test, trials).scores.shape == (len(trials),)
+    True
     """
     if raw and len(model.systems) > 1:
         raise CrossvoiceError(f"{model.name} fuses several systems, so it has no one raw score. Leave out `raw=True`.")
@@ -49,14 +53,14 @@ def score_trials(
     for corpus in (enroll, test):
         model.check_vectors(corpus)
     groups, tests = enroll.locate_models(trials.enroll_ids), test.locate(trials.test_ids)
-    if shared := model.trained_on(each.speaker for each in chain(*groups, tests)):
+    if shared := model.trained_on(recording.speaker for recording in chain(*groups, tests)):
         note(
             f"The trials share the speakers {some_of(shared)} with the training corpus. "
             "If they are the same people, results will be too good."
         )
 
     voiceprints, diagnostics = voiceprints_of(model, groups, enroll.name)
-    recordings = [(each, None) for each in tests] if detect else labelled(model, tests, test.name)
+    recordings = [(recording, None) for recording in tests] if detect else labelled(model, tests, test.name)
     size = block_size(len(tests), model.block_size)
     block_of = (trials.test // size).astype(np.min_scalar_type(len(tests) // size))
     rows = np.split(np.argsort(block_of, kind="stable"), np.cumsum(np.bincount(block_of))[:-1])
@@ -67,9 +71,9 @@ def score_trials(
 
     scores = np.empty(len(trials), np.float32)
     outcomes = block_map(partial(_block_scores, model, voiceprints, raw), Lazy(block, range(len(rows))), "Scoring")
-    for own, (values, remarked) in zip(rows, outcomes, strict=True):
+    for own, (values, of_block) in zip(rows, outcomes, strict=True):
         scores[own] = values
-        diagnostics.add(remarked)
+        diagnostics.add(of_block)
 
     report_unusable(diagnostics.failures, skip=skip_unusable)
     if not raw:
@@ -95,11 +99,11 @@ def _block_scores(
 ) -> tuple[Floats, Diagnostics]:
     """NaN for a trial with an unusable side."""
     scores, diagnostics, first = np.full(len(block.test), np.nan, np.float32), Diagnostics(), 0
-    enrolled = np.array([each is not None for each in voiceprints])[block.voiceprint]
+    enrolled = np.array([voiceprint is not None for voiceprint in voiceprints])[block.voiceprint]
     for probes in probes_of(model, block.tests, diagnostics):
-        heard = np.zeros(len(block.tests), bool)
-        heard[first : first + len(probes)] = [each is not None for each in probes]
-        ready = enrolled & heard[block.test]
+        usable = np.zeros(len(block.tests), bool)
+        usable[first : first + len(probes)] = [probe is not None for probe in probes]
+        ready = enrolled & usable[block.test]
         scores[ready] = _pair_scores(
             model, voiceprints, probes, block.voiceprint[ready], block.test[ready] - first, raw
         )
@@ -118,12 +122,12 @@ def _pair_scores(
     """The score of each (row, column), from the matrix of just those voiceprints and probes that take part."""
     if not len(rows):
         return np.empty(0)
-    (claimed, row_of), (tested, column_of) = _used(voiceprints, rows), _used(probes, columns)
+    (enrolled, row_of), (tested, column_of) = _used(voiceprints, rows), _used(probes, columns)
 
     def matrix(batch: Sequence[Voiceprint]) -> Floats:
         return (model.raw_scores(batch, tested)[0] if raw else model.llrs(batch, tested)).astype(np.float32)
 
-    parts = parallel_map(matrix, batches(claimed, max(1, _MOST_CELLS // len(tested))))
+    parts = parallel_map(matrix, batches(enrolled, max(1, _MOST_CELLS // len(tested))))
     return np.concatenate(list(parts))[row_of, column_of]
 
 

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -29,38 +28,42 @@ from crossvoice.runtime.parallel import within_workers
 from crossvoice.runtime.progress import note
 from crossvoice.systems.catalogue import AnySystem
 from crossvoice.systems.impostors import choose_impostors
-from crossvoice.systems.protocol import Prepared, Trainer
+from crossvoice.systems.protocol import Prepared
 
 _NEEDED = f"Calibration needs at least {FEWEST_SPEAKERS} speakers with two or more recordings each"
-_ASSUMED_SECONDS = 10.0
+_ASSUMED_SECONDS = 10.0  # Judgement: the speech behind a stored vector, if no training vector states it
 
 
 @within_workers()
 def train_model(corpus: Corpus, recipe: Recipe, *, cohort: Corpus | None = None, simulate: bool = False) -> Model:
-    """Train the recipe's systems and calibrate them. `cohort` replaces `corpus` as the source of cohort speakers.
+    """Train the recipe's systems on a corpus with speakers, and calibrate them on held-out folds of it.
 
-    With `simulate`, each recording is taken for clean speech and heard through every simulated channel.
+    `cohort` replaces `corpus` as the source of cohort speakers and impostors. With `simulate`, each recording is taken
+    for clean speech and played through every simulated channel. Unusable recordings are named and left out. Raises
+    `CrossvoiceError` if a recording has no speaker, or there is too little data for the system.
+
+    >>> cv.train_model(train, cv.make_recipe("gmm-ubm", {"ubm": {"components": 4}})).conditions
+    ('mic', 'phone')
     """
     if simulate:
         corpus, cohort = simulated(corpus, seed=recipe.seed), cohort and simulated(cohort, seed=recipe.seed)
     if list(recipe.systems) != ["neural"] and any(origin_of(given) is not None for given in (corpus, cohort or corpus)):
         raise CrossvoiceError("This system needs audio, not stored vectors. To train on vectors, choose neural.")
+
     front_ends = recipe.front_ends(corpus)
     data = extract_corpus(corpus, front_ends, recipe.conditions)
     if len(data.speakers) < 2:
         raise CrossvoiceError(f"{corpus.name} has only the speaker {data.speakers[0]!r}. Training needs at least two.")
-    others = data if cohort is None else extract_corpus(cohort, front_ends, recipe.conditions, data.conditions)
+    cohort_data = data if cohort is None else extract_corpus(cohort, front_ends, recipe.conditions, data.conditions)
 
-    trainers: list[Trainer[Any, AnySystem]] = list(recipe.systems.values())
-    systems = [
-        trainer.prepare(front_end, data, others, recipe.seed)
-        for trainer, front_end in zip(trainers, front_ends, strict=True)
-    ]
-    prepared = PreparedModel(recipe, systems, others, _familiarity(data), _summary(corpus, data, others, recipe))
+    systems = recipe.prepare(front_ends, data, cohort_data)
+    prepared = PreparedModel(
+        recipe, systems, cohort_data, _familiarity(data), _summary(corpus, data, cohort_data, recipe)
+    )
     calibrator = None
-    if recipe.calibrate:
+    if recipe.calibrate:  # on trials of held-out speakers, scored by systems that are fitted without them
         calibrator = cross_validate(data, prepared, recipe.seed, recipe.fusion)
-        _remark_on(calibrator, corpus)
+        _note_weak_calibration(calibrator, corpus)
     return msgspec.structs.replace(prepared.fit(), calibrator=calibrator)
 
 
@@ -95,7 +98,14 @@ class PreparedModel:
 
 @within_workers()
 def calibrate_model(model: Model, corpus: Corpus, *, seed: int = 0) -> Model:
-    """The model with a calibration fitted on `corpus`, whose sound, if it has audio, then counts as familiar."""
+    """The model with a new calibration, fitted on a `corpus` of speakers that it was not trained on.
+
+    It keeps its id, so voiceprints stay usable, and audio like the corpus's then counts as familiar. `seed` fixes the
+    choice of trials. Raises `CrossvoiceError` unless four speakers have two or more recordings each.
+
+    >>> cv.calibrate_model(model, test).id == model.id
+    True
+    """
     if shared := model.trained_on(corpus.speakers):
         note(
             f"{corpus.name} shares {some_of(shared)} with the training corpus. If they are the same people, "
@@ -108,7 +118,7 @@ def calibrate_model(model: Model, corpus: Corpus, *, seed: int = 0) -> Model:
     calibrator = cross_validate(data, model, seed, fusion)
     if calibrator is None:
         raise CrossvoiceError(f"{_NEEDED}, and {corpus.name} has too few. Add speakers or recordings.")
-    _remark_on(calibrator, corpus)
+    _note_weak_calibration(calibrator, corpus)
     training = msgspec.structs.replace(model.training, calibration_corpus=Path(corpus.name).name)
     familiarity = _familiarity(data) or model.familiarity  # stored vectors say nothing of how audio sounds
     return msgspec.structs.replace(model, calibrator=calibrator, familiarity=familiarity, training=training)
@@ -138,11 +148,11 @@ def _summary(corpus: Corpus, data: TrainingSet, cohort: TrainingSet, recipe: Rec
     )
 
 
-def _remark_on(calibrator: Calibrator | None, corpus: Corpus) -> None:
+def _note_weak_calibration(calibrator: Calibrator | None, corpus: Corpus) -> None:
     if calibrator is None:
         note(f"{_NEEDED}, and {corpus.name} has too few. The model gives raw scores until you run `calibrate`.")
     elif not calibrator.across_sessions:
         note(
             f"Too few speakers in {corpus.name} have more than one `session`, so calibration pairs recordings that may "
-            "be from one sitting. Its LLRs can be too strong for recordings made on different days."
+            "be from one session. Its LLRs can be too strong for recordings made on different days."
         )

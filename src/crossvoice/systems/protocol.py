@@ -26,10 +26,13 @@ S_co = TypeVar("S_co", covariant=True)
 
 
 class System(Protocol[P, V]):
+    """A trained system. It makes probes of recordings and voiceprints of probes, and scores them in pairs."""
+
     block_size: ClassVar[int]  # how many probes are worth scoring in one call
 
     @property
-    def front_end(self) -> FrontEnd: ...
+    def front_end(self) -> FrontEnd:
+        """What measures a recording for `probe`."""
 
     def probe(self, observations: Sequence[Observation], conditions: Sequence[int | None]) -> list[P]:
         """A probe for each observation. Its condition is detected where it is None."""
@@ -55,7 +58,8 @@ class Trainer(Protocol[F, S_co]):
     """A system's settings, which know how to train it."""
 
     @property
-    def normalisation(self) -> NormalisationSettings: ...
+    def normalisation(self) -> NormalisationSettings:
+        """How the system's scores are normalised."""
 
     def front_end(self, corpus: Corpus) -> F:
         """What every training recording is first measured with."""

@@ -16,15 +16,22 @@ from crossvoice.model.model import Model, Probe
 from crossvoice.runtime.parallel import one_blas_thread, parallel_map
 from crossvoice.verification.talkers import seems_two_talkers
 
-# A path, which may end in `#side,start-end`; a file's bytes; an open file; samples with their rate; or any source.
 Clip = str | PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | tuple[NDArray[Any], int] | Source
+"""A recording as `compare` and a `Gallery` take it.
+
+It is a path, which may end in `#side,start-end`; a file's bytes; a file that is open in mode `rb`; a pair of samples
+and their rate in Hz; or any `Source`. `AudioError` is raised if it cannot be read or holds too little speech.
+
+>>> cv.compare("ana-1.opus#0-10", Path("ana-2.opus").read_bytes()).decision
+'accept'
+"""
 Clips = Clip | Sequence[Clip]
 _BYTES = (bytes, bytearray, memoryview)
 
 
 @dataclass(frozen=True)
 class ProbedClip:
-    """One recording as a model hears it."""
+    """One recording with its probe, and what the user should know about it."""
 
     source: Source
     probe: Probe
@@ -35,11 +42,12 @@ class ProbedClip:
 
     @property
     def seconds(self) -> float:
-        """Of speech."""
+        """The length of its speech."""
         return self.probe.seconds
 
     @property
     def warnings(self) -> list[str]:
+        """Why its evidence may mislead, in sentences for the user."""
         name = self.source.name
         two = f"{name} seems to hold two talkers. Choose one's time ranges, as in call.wav#0-12,30-41."
         odd = (
@@ -52,17 +60,18 @@ class ProbedClip:
 def probe_clips(model: Model, clips: Sequence[Clip]) -> list[ProbedClip]:
     """Read each clip, find its speech and detect its condition."""
 
-    def one(source: Source) -> ProbedClip:
+    def probed(source: Source) -> ProbedClip:
         utterance = extract(source, model.front_ends, use_cache=False)
         (probe,) = model.probe([utterance], [None])
         two_talkers, (unfamiliar,) = seems_two_talkers(model, utterance, probe), model.unfamiliar([probe])
         return ProbedClip(source, probe, model.condition_of(probe), utterance[0].spans, two_talkers, unfamiliar)
 
     with one_blas_thread():
-        return list(parallel_map(one, [source_of(clip) for clip in clips]))
+        return list(parallel_map(probed, [source_of(clip) for clip in clips]))
 
 
 def source_of(clip: Clip) -> Source:
+    """The source that reads a clip of any kind."""
     if isinstance(clip, str | PathLike):
         return AudioFile.parse(str(clip))
     if _is_samples(clip) and isinstance(clip, tuple):

@@ -11,20 +11,31 @@ from crossvoice.verification.clips import Clip, Clips, ProbedClip, clip_list, pr
 from crossvoice.verification.decision import DEFAULT_POINT, OperatingPoint, threshold
 from crossvoice.verification.repeats import file_fingerprints, is_repeat
 
-_STRANGER_LLR = -2.5
+_STRANGER_LLR = -2.5  # Judgement: below this against the speaker's other recordings, a recording draws a warning
 
 
 @dataclass(frozen=True)
 class SpeechSummary:
-    """The known or the questioned speech."""
+    """How much speech one side of a comparison has, and in what condition.
+
+    >>> cv.compare(["ana-1.opus#0-10", "ana-1.opus#10-20"], "ben.opus").known.recordings
+    2
+    """
 
     condition: str  # detected; `a+b` for recordings in several
     seconds: float  # of speech
-    recordings: int
+    recordings: int  # how many
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """The evidence that two sides are one speaker, as `llr` and `log10_lr`, with its `decision` and `accepted`.
+
+    >>> result = cv.compare("ana-1.opus", "ana-2.opus")
+    >>> result.log10_lr > 0, result.accepted
+    (True, True)
+    """
+
     llr: float  # natural log of p(recordings | same speaker) / p(recordings | different speakers)
     interval: tuple[float, float]  # 95 %, for what the calibration's few speakers leave unknown
     threshold: float  # the LLR to exceed at the operating point
@@ -35,20 +46,27 @@ class Comparison:
 
     @property
     def log10_lr(self) -> float:
+        """The base-10 logarithm of the likelihood ratio."""
         return self.llr / math.log(10)
 
     @property
     def accepted(self) -> bool:
+        """Whether the LLR exceeds the threshold."""
         return self.llr > self.threshold
 
     @property
     def decision(self) -> Literal["accept", "reject"]:
+        """`accept` if the LLR exceeds the threshold, and otherwise `reject`."""
         return "accept" if self.accepted else "reject"
 
 
 @dataclass(frozen=True)
 class Case:
-    """A comparison with everything that went into it, for a report."""
+    """A comparison with everything that went into it, for a report.
+
+    >>> cv.examine("ana-1.opus", "ana-1.opus").repeated
+    True
+    """
 
     model: Model
     known: Sequence[ProbedClip]
@@ -62,39 +80,52 @@ class Case:
 def compare(
     known: Clips, questioned: Clip, *, model: ModelOrPath = None, at: OperatingPoint = DEFAULT_POINT
 ) -> Comparison:
-    """Weigh whether `questioned` is the speaker of `known`, with the built-in model unless one is given."""
+    """Weigh whether the `Clip` `questioned` is of the speaker in `known`, which is one clip or a list of them.
+
+    `model` is a model or its path, by default the built-in one, and `at` sets the threshold of the decision. Nothing is
+    cached. Raises `AudioError` for an unusable clip, and `CrossvoiceError` if the model is not calibrated.
+
+    >>> cv.compare("ana-1.opus", "ana-2.opus").decision, cv.compare("ana-1.opus", "ben.opus").decision
+    ('accept', 'reject')
+    """
     return examine(known, questioned, model=model, at=at).comparison
 
 
 def examine(known: Clips, questioned: Clip, *, model: ModelOrPath = None, at: OperatingPoint = DEFAULT_POINT) -> Case:
-    """`compare`, keeping what a report needs."""
+    """As `compare`, with the same arguments and errors, but it keeps all that `write_case_report` needs.
+
+    >>> cv.examine("ana-1.opus", "ana-2.opus").comparison.accepted
+    True
+    """
     model = model_of(model)
-    *heard, test = probe_clips(model, [*clip_list(known), questioned])
+    *given, test = probe_clips(model, [*clip_list(known), questioned])
     # A file given twice is not twice the evidence.
-    enrolled = list({each.source.fingerprint(): each for each in heard}.values())
-    odd = outlier_warnings(model, enrolled, [])
-    warnings = [*(warning for each in (*enrolled, test) for warning in each.warnings), *odd]
+    enrolled = list({clip.source.fingerprint(): clip for clip in given}.values())
+
+    outliers = outlier_warnings(model, enrolled, [])
+    warnings = [*(warning for clip in (*enrolled, test) for warning in clip.warnings), *outliers]
     probes = [recording.probe for recording in enrolled]
     fingerprints = {fingerprint for recording in enrolled for fingerprint in file_fingerprints(recording.source)}
     if repeated := is_repeat(test, fingerprints, probes):
         warnings.append(
             f"Both sides come from the recording {test.source.name}, which makes the evidence far too strong."
         )
+
     (voiceprint,) = model.enrol([probes], [None])
     comparison = score_comparison(model, voiceprint, probes, test.probe, at, warnings)
-    return Case(model, enrolled, test, voiceprint, bool(odd), repeated, comparison)
+    return Case(model, enrolled, test, voiceprint, bool(outliers), repeated, comparison)
 
 
-def outlier_warnings(model: Model, heard: Sequence[ProbedClip], earlier: Sequence[Probe]) -> list[str]:
+def outlier_warnings(model: Model, clips: Sequence[ProbedClip], earlier: Sequence[Probe]) -> list[str]:
     """A warning for each recording that does not sound like the speaker's others."""
-    probes = [*(each.probe for each in heard), *earlier]
+    probes = [*(clip.probe for clip in clips), *earlier]
     if len(probes) < 2:
         return []
-    others = model.enrol([probes[:i] + probes[i + 1 :] for i in range(len(heard))], [None] * len(heard))
-    llrs = model.llrs(others, probes[: len(heard)]).diagonal()
+    others = model.enrol([probes[:i] + probes[i + 1 :] for i in range(len(clips))], [None] * len(clips))
+    llrs = model.llrs(others, probes[: len(clips)]).diagonal()
     return [
-        f"{each.source.name} does not sound like the speaker's other recordings."
-        for each, llr in zip(heard, llrs, strict=True)
+        f"{clip.source.name} does not sound like the speaker's other recordings."
+        for clip, llr in zip(clips, llrs, strict=True)
         if llr < _STRANGER_LLR
     ]
 
@@ -126,5 +157,6 @@ def score_comparison(
 
 
 def summarise_speech(model: Model, probes: Sequence[Probe]) -> SpeechSummary:
+    """The conditions and the total speech of these recordings."""
     conditions = sorted({model.condition_of(probe) for probe in probes})
     return SpeechSummary("+".join(conditions), sum(probe.seconds for probe in probes), len(probes))

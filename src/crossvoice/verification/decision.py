@@ -11,9 +11,15 @@ from crossvoice.model.model import Probe, Voiceprint
 
 @dataclass(frozen=True)
 class FalseAcceptRate:
-    """Accept a wrong speaker in at most this share of attempts, as far as the calibration data can tell."""
+    """An operating point that accepts at most this share of impostors, as far as the calibration data can tell.
 
-    rate: float = 0.01
+    Raises `CrossvoiceError` unless the rate is between 0 and 1.
+
+    >>> cv.compare("ana-1.opus", "ben.opus", at=cv.FalseAcceptRate(0.001)).accepted
+    False
+    """
+
+    rate: float = 0.01  # a fraction. Judgement: the default is a common operating point
 
     def __post_init__(self) -> None:
         if not 0 < self.rate < 1:
@@ -21,6 +27,11 @@ class FalseAcceptRate:
 
 
 OperatingPoint = FalseAcceptRate | DetectionCost
+"""Where `compare` and a `Gallery` set the threshold of a decision.
+
+>>> round(cv.compare("ana-1.opus", "ben.opus", at=cv.DetectionCost(target_prior=0.1)).threshold, 1)
+2.2
+"""
 
 DEFAULT_POINT = FalseAcceptRate()
 
@@ -39,6 +50,7 @@ def threshold(
 
 
 def described(point: OperatingPoint) -> str:
+    """The operating point in words, as in "a false-accept rate of 1 %"."""
     if isinstance(point, FalseAcceptRate):
         return f"a false-accept rate of {100 * point.rate:g} %"
     return (

@@ -39,7 +39,11 @@ Recordings = Mapping[str, Mapping[str, Probe]]  # speaker -> the audio's fingerp
 
 @dataclass(frozen=True)
 class Enrolled:
-    """A speaker after enrolment."""
+    """A speaker after enrolment.
+
+    >>> cv.Gallery("voices.db").enroll("ana", "ana-1.opus").speech.recordings
+    1
+    """
 
     speaker: str
     speech: SpeechSummary  # all that the gallery now has of them
@@ -47,9 +51,18 @@ class Enrolled:
 
 
 class Gallery:
-    """A gallery file. Every call is one transaction, so processes and threads may share it.
+    """A file of enrolled speakers.
 
-    The first enrolment makes the file, with a copy of `model` (by default the built-in one).
+    It can `enroll`, `verify`, `identify`, list its `speakers`, `remove` them, `export` them and `import_from` another.
+    `path` is by default `CROSSVOICE_GALLERY`, or a file in the user's data folder. The first enrolment makes the file,
+    with a copy of `model`, by default the built-in one. Every call is one transaction, so processes and threads may
+    share it. Calls raise `AudioError` for an unusable clip, and `CrossvoiceError` for an unknown name, a damaged file,
+    or a model other than the gallery's.
+
+    >>> gallery = cv.Gallery("voices.db")
+    >>> enrolled = gallery.enroll("ana", "ana-1.opus")
+    >>> gallery.verify("ana", "ana-2.opus").decision
+    'accept'
     """
 
     def __init__(self, path: Path | str | None = None, *, model: ModelOrPath = None) -> None:
@@ -75,13 +88,13 @@ class Gallery:
     def enroll(self, name: str, recordings: Clips) -> Enrolled:
         """Add recordings to a speaker, who may be new. Earlier ones are kept; a repeated one counts once."""
         name, model = _typed(name), self.model
-        heard = probe_clips(model, clip_list(recordings))
-        warnings = [warning for each in heard for warning in each.warnings]
-        probes = {each.source.fingerprint(): each.probe for each in heard}
+        clips = probe_clips(model, clip_list(recordings))
+        warnings = [warning for clip in clips for warning in clip.warnings]
+        probes = {clip.source.fingerprint(): clip.probe for clip in clips}
         with transaction(self.path, create=True) as file:
             self._check_model(file, model)
             (name,) = _spelled(file, [name])
-            warnings += outlier_warnings(model, heard, list(file.probes(name).values()))
+            warnings += outlier_warnings(model, clips, list(file.probes(name).values()))
             self._add(file, model, {name: probes})
             return Enrolled(name, summarise_speech(model, list(file.probes(name).values())), tuple(warnings))
 
@@ -97,21 +110,21 @@ class Gallery:
             (name,) = self._known(file, [name])
             voiceprint, enrolled = file.voiceprint(name), file.probes(name)
         model = self.model
-        (heard,) = probe_clips(model, [recording])
-        warnings = heard.warnings
-        if is_repeat(heard, enrolled.keys(), enrolled.values()):
+        (test,) = probe_clips(model, [recording])
+        warnings = test.warnings
+        if is_repeat(test, enrolled.keys(), enrolled.values()):
             warnings.append(
-                f"{heard.source.name} comes from the very recording that {name!r} was enrolled from, "
+                f"{test.source.name} comes from the very recording that {name!r} was enrolled from, "
                 "which makes the evidence far too strong."
             )
-        return score_comparison(model, voiceprint, list(enrolled.values()), heard.probe, at, warnings)
+        return score_comparison(model, voiceprint, list(enrolled.values()), test.probe, at, warnings)
 
     def identify(self, recording: Clip, *, at: OperatingPoint = DEFAULT_POINT, top: int = 5) -> Identification:
-        """The enrolled speaker in the recording, or nobody. The operating point is that of the whole search."""
+        """The enrolled speaker in the recording, or nobody, and the `top` candidates. `at` is for the whole search."""
         model = self.model
-        (heard,) = probe_clips(model, [recording])  # before the transaction, as no writer can commit while it lasts
+        (test,) = probe_clips(model, [recording])  # before the transaction, as no writer can commit while it lasts
         with transaction(self.path) as file:
-            return identify(model, file.voiceprints(_BATCH), heard, at, top)
+            return identify(model, file.voiceprints(_BATCH), test, at, top)
 
     def speakers(self) -> dict[str, SpeechSummary]:
         """What is held of each speaker, by name."""
@@ -221,7 +234,7 @@ def _typed(name: str) -> str:
     if (
         not isinstance(name, str)
         or not normal_name(name)
-        or any(unicodedata.category(each) in ("Cc", "Cs") for each in name)
+        or any(unicodedata.category(character) in ("Cc", "Cs") for character in name)
     ):
         raise CrossvoiceError(f"{name!r} cannot be a speaker's name. Give one line of text.")
     return unicodedata.normalize("NFC", name.strip())

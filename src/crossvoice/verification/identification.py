@@ -14,23 +14,39 @@ from crossvoice.verification.decision import OperatingPoint, threshold
 
 @dataclass(frozen=True)
 class Candidate:
+    """An enrolled speaker, with the evidence that a searched recording is theirs.
+
+    >>> gallery = cv.Gallery("voices.db")
+    >>> enrolled = gallery.enroll("ana", "ana-1.opus")
+    >>> gallery.identify("ben.opus").candidates[0].llr < 0
+    True
+    """
+
     speaker: str
-    llr: float
+    llr: float  # natural log
     threshold: float  # the LLR to exceed in this pair of conditions, for a search of this size
 
 
 @dataclass(frozen=True)
 class Identification:
+    """Which enrolled speaker is in a recording, if any is.
+
+    >>> gallery = cv.Gallery("voices.db")
+    >>> enrolled = gallery.enroll("ana", "ana-1.opus")
+    >>> gallery.identify("ana-2.opus").speaker, gallery.identify("ben.opus").speaker
+    ('ana', None)
+    """
+
     speaker: str | None  # None means nobody
     candidates: tuple[Candidate, ...]  # the best first
-    searched: int
+    searched: int  # speakers
     operating_point: OperatingPoint
     questioned: SpeechSummary
     warnings: tuple[str, ...]
 
 
 def identify(
-    model: Model, pages: Iterable[Mapping[str, Voiceprint]], heard: ProbedClip, at: OperatingPoint, top: int
+    model: Model, pages: Iterable[Mapping[str, Voiceprint]], test: ProbedClip, at: OperatingPoint, top: int
 ) -> Identification:
     """Search voiceprints a page at a time. The best is named only if it passes its threshold."""
     kept = max(top, 2)
@@ -38,18 +54,18 @@ def identify(
     searched = 0
     for page in pages:
         names, searched = list(page), searched + len(page)
-        llrs = model.llrs(list(page.values()), [heard.probe])[:, 0]
+        llrs = model.llrs(list(page.values()), [test.probe])[:, 0]
         leaders = [(float(llrs[i]), names[i], page[names[i]]) for i in np.argsort(-llrs)[:kept]]
-        best = heapq.nlargest(kept, best + leaders, key=lambda each: each[0])
+        best = heapq.nlargest(kept, best + leaders, key=lambda leader: leader[0])
     candidates = [
-        Candidate(name, llr, threshold(at, model.required_calibrator, voiceprint, heard.probe, candidates=searched))
+        Candidate(name, llr, threshold(at, model.required_calibrator, voiceprint, test.probe, candidates=searched))
         for llr, name, voiceprint in best
     ]
-    passing = [each.speaker for each in candidates if each.llr > each.threshold]
+    passing = [candidate.speaker for candidate in candidates if candidate.llr > candidate.threshold]
     speaker = candidates[0].speaker if passing and passing[0] == candidates[0].speaker else None
-    warnings = heard.warnings
+    warnings = test.warnings
     if speaker and len(passing) > 1:
         warnings.append(f"{passing[1]!r} also passes the threshold: the two may be hard to tell apart.")
     return Identification(
-        speaker, tuple(candidates[:top]), searched, at, summarise_speech(model, [heard.probe]), tuple(warnings)
+        speaker, tuple(candidates[:top]), searched, at, summarise_speech(model, [test.probe]), tuple(warnings)
     )

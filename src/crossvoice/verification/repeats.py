@@ -13,9 +13,9 @@ from crossvoice.audio.signal import Source
 from crossvoice.model.model import Probe
 from crossvoice.verification.clips import ProbedClip
 
-_SAME_SPECTRUM = 0.01  # in the logarithm of any band's power
-_SAME_SECONDS = 0.1
-_SAME_SOUND = 0.005  # of the measurements' length: above a quieter copy, and far below the speaker's other speech
+_SAME_SPECTRUM = 0.01  # Judgement: in the logarithm of any band's power
+_SAME_SECONDS = 0.1  # Judgement
+_SAME_SOUND = 0.005  # Judgement: a relative distance, above a quieter copy's and far below other speech's
 
 
 def is_repeat(test: ProbedClip, fingerprints: Set[str], probes: Iterable[Probe]) -> bool:
@@ -34,8 +34,8 @@ def file_fingerprints(source: Source) -> set[str]:
 
 
 def _same_sound(one: Probe, other: Probe) -> bool:
-    profiles = one.quality.spectral_statistics, other.quality.spectral_statistics
-    if all(map(len, profiles)) and np.allclose(*profiles, atol=_SAME_SPECTRUM):
+    statistics = one.quality.spectral_statistics, other.quality.spectral_statistics
+    if all(map(len, statistics)) and np.allclose(*statistics, atol=_SAME_SPECTRUM):
         return True
     if abs(one.seconds - other.seconds) > _SAME_SECONDS:
         return False
@@ -47,4 +47,4 @@ def _measurements(probe: Probe) -> NDArray[Any]:
     """All the real numbers in a probe's arrays, whatever systems made them."""
     arrays: list[NDArray[Any]] = []
     msgspec.to_builtins(probe.parts, enc_hook=arrays.append)
-    return np.concatenate([each.ravel() for each in arrays if each.dtype.kind == "f"], dtype=float)
+    return np.concatenate([array.ravel() for array in arrays if array.dtype.kind == "f"], dtype=float)

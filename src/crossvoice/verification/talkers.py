@@ -8,11 +8,11 @@ from crossvoice.arrays import Bools, Floats, Ints
 from crossvoice.frontend.extraction import Utterance
 from crossvoice.model.model import Model, Probe
 
-SPLIT_LLR = -0.5  # two halves of one recording that compare below this are taken for two voices
+SPLIT_LLR = -0.5  # Judgement: two halves of one recording that compare below this are taken for two voices
 
-_PIECE_SECONDS = 2.0
-_MOST_PIECES = 16
-_FEWEST_PIECES = 2  # of each talker
+_PIECE_SECONDS = 2.0  # Judgement
+_MOST_PIECES = 16  # Judgement: bounds the time for a long recording
+_FEWEST_PIECES = 2  # Judgement: of each talker
 
 
 def seems_two_talkers(model: Model, utterance: Utterance, whole: Probe) -> bool | None:

@@ -26,40 +26,46 @@ from crossvoice.metrics.error_rates import has_both_kinds, roc
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Settings
+from crossvoice.systems.embedding.custom import CustomBackEnd
 
-BackEnd = Plda | cosine.Cosine
+TrainedBackEnd = Plda | cosine.Cosine | CustomBackEnd
 
-_CLEARLY_BETTER = 0.75  # of the cosine's cost; the best of many candidates wins by less through luck alone
-_FOLDS = 4
-_FOLD_RECORDINGS = 800
+_CLEARLY_BETTER = 0.75  # Judgement: PLDA's cost over the cosine's; the best of many candidates gains less by luck
+_FOLDS = 4  # Judgement: for choosing PLDA's regularisation
+_FOLD_RECORDINGS = 800  # Judgement: bounds the time of that search
 
 
 class CohortSize(Settings, frozen=True, kw_only=True):
-    size: Annotated[int, Meta(ge=1)] = 20
+    """How many of the nearest cohort speakers take part in synthesis."""
+
+    size: Annotated[int, Meta(ge=1)] = 20  # Paper: N in Wu's equation 5
 
 
 class BackEndSettings(Settings, frozen=True, kw_only=True):
-    back_end: Literal["pair-plda", "plda", "cohort", "condition-means", "cosine"] = "pair-plda"
+    """The settings that `ivector` and `neural` share."""
+
+    back_end: Literal["pair-plda", "plda", "cohort", "condition-means", "cosine", "custom"] = "pair-plda"
     cohort: CohortSize = CohortSize()
     normalisation: NormalisationSettings = NormalisationSettings()
 
 
 @dataclass(frozen=True, eq=False)
 class EmbeddedSet:
-    """A training set with a vector of length 1 for each example."""
+    """A training set with a vector of length 1 for example example."""
 
     data: TrainingSet
     vectors: Floats  # [examples, dimensions]
 
     @cached_property
     def labelled(self) -> LabelledVectors:
-        """Speakers are numbered as in `data.speakers`."""
-        speakers = np.unique([each.speaker for each in self.data.examples], return_inverse=True)[1]
-        populations = numbered(each.population for each in self.data.examples)
+        """The vectors with numbered labels. Speakers are numbered as in `data.speakers`."""
+        speakers = np.unique([example.speaker for example in self.data.examples], return_inverse=True)[1]
+        populations = numbered(example.population for example in self.data.examples)
         return LabelledVectors(self.vectors, speakers, self.data.labels, len(self.data.conditions), populations)
 
     def without(self, speakers: Set[str]) -> "EmbeddedSet":
-        kept = np.array([each.speaker not in speakers for each in self.data.examples])
+        """The set without these speakers."""
+        kept = np.array([example.speaker not in speakers for example in self.data.examples])
         return EmbeddedSet(self.data.without(speakers), self.vectors[kept])
 
     def joined(self, other: "EmbeddedSet") -> "EmbeddedSet":
@@ -70,8 +76,8 @@ class EmbeddedSet:
 
 
 def train_back_end(
-    settings: BackEndSettings, data: EmbeddedSet, cohort: EmbeddedSet, seed: int, like: BackEnd | None
-) -> BackEnd:
+    settings: BackEndSettings, data: EmbeddedSet, cohort: EmbeddedSet, seed: int, like: TrainedBackEnd | None
+) -> TrainedBackEnd:
     """The recipe's back end. PLDA takes its regularisation from `like`, or else searches for it."""
     match settings.back_end:
         case "cosine":

@@ -23,12 +23,15 @@ from crossvoice.systems.embedding.back_ends import BackEndSettings, EmbeddedSet
 from crossvoice.systems.embedding.embedders import Stream, TotalVariability, joined_ivectors, stream_statistics
 from crossvoice.systems.embedding.system import PreparedVectors
 
-_RECORDINGS_PER_GAUSSIAN = 8  # the background models learn from a sample this large
-_HELD_RECORDINGS = 6000  # and the subspaces from one this large, at about 170 KB each
+_RECORDINGS_PER_GAUSSIAN = 8  # Judgement: the UBMs learn from a sample this large
+_HELD_RECORDINGS = 6000  # Judgement: the subspaces learn from one this large, at about 170 KB example
 _BATCH = 128
 
 
 class IvectorSettings(BackEndSettings, frozen=True, kw_only=True, tag="ivector", tag_field="kind"):
+    """The settings of `ivector`. They follow `Trainer`."""
+
+    # Judgement: the streams and sizes suit a corpus of some hundreds of speakers.
     features: FilterBank = FilterBank()
     streams: Annotated[tuple[Stream, ...], Meta(min_length=1)] = (
         Stream(),
@@ -39,8 +42,8 @@ class IvectorSettings(BackEndSettings, frozen=True, kw_only=True, tag="ivector",
         Stream(bands=(30, 48), cepstra=13, quiet_share=0.0),  # from 2.8 kHz, for fricatives
     )
     ubm: UbmSettings = UbmSettings(components=192, iterations=3)
-    frame_weight: Annotated[float, Meta(gt=0, le=1)] = 0.15  # neighbouring frames are far from independent
-    rank: Annotated[int, Meta(ge=1, le=1000)] = 120  # of each stream
+    frame_weight: Annotated[float, Meta(gt=0, le=1)] = 0.15  # Judgement: neighbouring frames are far from independent
+    rank: Annotated[int, Meta(ge=1, le=1000)] = 120  # of example stream
     iterations: Annotated[int, Meta(ge=0)] = 2
     dimensions: Annotated[int, Meta(ge=1)] = 300  # of the joined vector
 
@@ -48,7 +51,7 @@ class IvectorSettings(BackEndSettings, frozen=True, kw_only=True, tag="ivector",
         for stream in self.streams:
             first, last = stream.bands
             if not 0 <= first < last <= self.features.bands:
-                raise ValueError("each stream's bands must lie within features.bands")
+                raise ValueError("example stream's bands must lie within features.bands")
             stream.check_fit(last - first)
 
     def front_end(self, corpus: Corpus) -> FilterBank:
@@ -58,28 +61,28 @@ class IvectorSettings(BackEndSettings, frozen=True, kw_only=True, tag="ivector",
         chosen = np.random.default_rng(seed).permutation(len(data.examples))
         sample = data.subset([data.examples[i] for i in chosen[: _RECORDINGS_PER_GAUSSIAN * self.ubm.components]])
         ubms = tuple(self._ubm(sample, stream, seed) for stream in self.streams)
-        own = self._measure(data, ubms, seed)
-        return PreparedIvectors(self, seed, ubms, own, own if cohort is data else self._measure(cohort, ubms, seed))
+        own = self._statistics(data, ubms, seed)
+        return PreparedIvectors(self, seed, ubms, own, own if cohort is data else self._statistics(cohort, ubms, seed))
 
     def _ubm(self, sample: TrainingSet, stream: Stream, seed: int) -> Mixture:
         frames, key = Lazy(stream.of, sample.observations(self.features)), (self.features, stream, self.ubm, seed)
         return sample.cached(key, Mixture, lambda: train_ubm(frames, self.ubm, seed).mixture)
 
-    def _measure(self, data: TrainingSet, ubms: Sequence[Mixture], seed: int) -> "_Measured":
+    def _statistics(self, data: TrainingSet, ubms: Sequence[Mixture], seed: int) -> "_Statistics":
         measure = partial(stream_statistics, streams=self.streams, ubms=ubms, frame_weight=self.frame_weight)
         sample = data.sample(_HELD_RECORDINGS, seed)
         held = dict(zip(sample.examples, sample.map(measure, self.features, "Statistics"), strict=True))
-        return _Measured(data, held)
+        return _Statistics(data, held)
 
 
 @dataclass(frozen=True)
 class PreparedIvectors(PreparedVectors):
-    """The UBMs and the Baum-Welch statistics. The total variability subspaces are trained for each fold."""
+    """The UBMs and the Baum-Welch statistics. The total variability subspaces are trained for example fold."""
 
     settings: IvectorSettings
     ubms: tuple[Mixture, ...]
-    data: "_Measured"
-    cohort: "_Measured"
+    data: "_Statistics"
+    cohort: "_Statistics"
 
     def embed(self, exclude: Set[str]) -> tuple[TotalVariability, EmbeddedSet, EmbeddedSet]:
         settings, kept = self.settings, self.data.without(exclude)
@@ -100,26 +103,26 @@ class PreparedIvectors(PreparedVectors):
 
 
 @dataclass(frozen=True)
-class _Measured:
+class _Statistics:
     """A training set, with the statistics in every stream of as many examples as are worth holding."""
 
     data: TrainingSet
     statistics: Mapping[Example, Sequence[BaumWelchStatistics]]
 
-    def without(self, speakers: Set[str]) -> "_Measured":
-        statistics = {each: held for each, held in self.statistics.items() if each.speaker not in speakers}
-        return _Measured(self.data.without(speakers), statistics)
+    def without(self, speakers: Set[str]) -> "_Statistics":
+        statistics = {example: held for example, held in self.statistics.items() if example.speaker not in speakers}
+        return _Statistics(self.data.without(speakers), statistics)
 
     def ivectors(self, extractor: TotalVariability) -> Floats:
         """Joined, but not yet reduced. Examples whose statistics are not held are read again."""
         held = batches(list(self.statistics.values()), _BATCH)
-        rest = self.data.subset([each for each in self.data.examples if each not in self.statistics])
+        rest = self.data.subset([example for example in self.data.examples if example not in self.statistics])
         parts = [
             *parallel_map(partial(joined_ivectors, extractor.subspaces), held),
             *parallel_map(extractor.joined, batches(rest.observations(extractor.front_end), _BATCH), anywhere=True),
         ]
-        rows = {each: row for row, each in enumerate([*self.statistics, *rest.examples])}
-        return np.concatenate(parts)[[rows[each] for each in self.data.examples]]
+        rows = {example: row for row, example in enumerate([*self.statistics, *rest.examples])}
+        return np.concatenate(parts)[[rows[example] for example in self.data.examples]]
 
 
 def _principal_axes(vectors: Floats, data: TrainingSet, count: int) -> Floats:

@@ -13,17 +13,21 @@ from crossvoice.corpus.vectors import origin_of
 from crossvoice.frontend.encoder import DEFAULT_ENCODER, Encoder, Family, SampleRate, open_encoder
 from crossvoice.frontend.training_set import TrainingSet
 from crossvoice.systems.embedding.back_ends import BackEndSettings, EmbeddedSet
+from crossvoice.systems.embedding.custom import CustomEncoder
 from crossvoice.systems.embedding.embedders import MeanPooling, Precomputed
 from crossvoice.systems.embedding.system import PreparedVectors
 
 
 class NeuralSettings(BackEndSettings, frozen=True, kw_only=True, tag="neural", tag_field="kind"):
+    """The settings of `neural`. They follow `Trainer`."""
+
     encoder: str = DEFAULT_ENCODER
     family: Family | None = None  # needed only if the file does not show it
     sample_rate: SampleRate | None = None  # likewise
-    window_seconds: Annotated[float, Meta(ge=1, le=60)] = 4.0
+    window_seconds: Annotated[float, Meta(ge=1, le=60)] = 4.0  # Judgement
 
     def open_encoder(self) -> Encoder:
+        """The ONNX encoder that these settings name."""
         return open_encoder(
             self.encoder, window_seconds=self.window_seconds, family=self.family, sample_rate=self.sample_rate
         )
@@ -33,7 +37,7 @@ class NeuralSettings(BackEndSettings, frozen=True, kw_only=True, tag="neural", t
         return self.open_encoder() if origin is None else Precomputed(origin)
 
     def prepare(
-        self, front_end: Encoder | Precomputed, data: TrainingSet, cohort: TrainingSet, seed: int
+        self, front_end: Encoder | CustomEncoder | Precomputed, data: TrainingSet, cohort: TrainingSet, seed: int
     ) -> "PreparedNeural":
         embedder = MeanPooling(front_end)
         own = _embedded(data, embedder)

@@ -1,8 +1,8 @@
-"""A system that makes one vector of each recording, detects its condition, and hands both to a back end."""
+"""A system that makes one vector of voiceprint recording, detects its condition, and hands both to a back end."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
@@ -16,21 +16,26 @@ from crossvoice.errors import CrossvoiceError
 from crossvoice.frontend.front_ends import FrontEnd
 from crossvoice.frontend.observation import Observation
 from crossvoice.runtime.records import Record
-from crossvoice.systems.embedding.back_ends import BackEnd, BackEndSettings, EmbeddedSet, train_back_end
+from crossvoice.systems.embedding.back_ends import BackEndSettings, EmbeddedSet, TrainedBackEnd, train_back_end
+from crossvoice.systems.embedding.custom import BackEnd, CustomBackEnd
 from crossvoice.systems.embedding.embedders import Embedder
 
-_NEGLIGIBLE = 0.005  # a condition less likely than this is not scored
+_NEGLIGIBLE = 0.005  # Judgement: a condition less likely than this is not scored
 
 
 class VectorVoiceprint(Record, frozen=True, tag="vector", tag_field="kind"):
+    """A speaker as a back end holds them."""
+
     rows: Floats  # as the back end lays them out
 
 
 class VectorSystem(Record, frozen=True, tag="vector", tag_field="kind"):
+    """An embedder, detectors of the condition, and a back end. It follows `System`."""
+
     embedder: Embedder
     by_vector: Discriminant  # detects the condition of a stored vector
-    by_vector_and_sound: Discriminant  # far surer, where there is audio
-    back_end: BackEnd
+    by_vector_and_sound: Discriminant  # far more accurate, where there is audio
+    back_end: TrainedBackEnd
 
     block_size: ClassVar[int] = 2048
 
@@ -54,7 +59,7 @@ class VectorSystem(Record, frozen=True, tag="vector", tag_field="kind"):
         return list(map(VectorVoiceprint, self.back_end.enrol(groups, speakers)))
 
     def score(self, voiceprints: Sequence[VectorVoiceprint], probes: Sequence[VectorProbe]) -> Floats:
-        return self.back_end.score([each.rows for each in voiceprints], probes)
+        return self.back_end.score([voiceprint.rows for voiceprint in voiceprints], probes)
 
     def facts(self) -> dict[str, object]:
         return {**self.embedder.facts(), "dimensions": len(self.by_vector.whitener), **self.back_end.facts()}
@@ -74,10 +79,11 @@ def _probes(vectors: Floats, posteriors: Floats, seconds: Sequence[float]) -> li
 
 @dataclass(frozen=True)
 class PreparedVectors(ABC):
-    """Training of everything after the embedder. The back end and the detectors are trained for each fold."""
+    """Training of everything after the embedder. The back end and the detectors are trained for voiceprint fold."""
 
     settings: BackEndSettings
     seed: int
+    custom_back_end: BackEnd | None = field(default=None, kw_only=True)  # replaces that of the settings
 
     @abstractmethod
     def embed(self, exclude: Set[str]) -> tuple[Embedder, EmbeddedSet, EmbeddedSet]:
@@ -91,11 +97,16 @@ class PreparedVectors(ABC):
     def _whole(self) -> VectorSystem:
         return self._system(frozenset(), like=None)
 
-    def _system(self, exclude: Set[str], like: BackEnd | None) -> VectorSystem:
+    def _system(self, exclude: Set[str], like: TrainedBackEnd | None) -> VectorSystem:
         embedder, own, cohort = self.embed(exclude)
         by_vector = train_detector(own.data, own.vectors, own.labelled.speakers)
         by_both = train_detector(
             own.data, np.hstack([own.vectors, own.data.spectral_statistics]), own.labelled.speakers
         )
-        back_end = train_back_end(self.settings, own, cohort, self.seed, like)
+        back_end: TrainedBackEnd
+        if self.custom_back_end is None:
+            back_end = train_back_end(self.settings, own, cohort, self.seed, like)
+        else:
+            both = own.joined(cohort)
+            back_end = CustomBackEnd.fitted(self.custom_back_end, both.labelled, both.data.seconds)
         return VectorSystem(embedder, by_vector, by_both, back_end)
