@@ -87,7 +87,7 @@ def rippled_and_masked(crop: Floats, rng: Generator) -> Floats:
     """A filter bank [frames, bands] with the fine ripple of another microphone and place, and with SpecAugment."""
     bands = crop.shape[1]
     knots = rng.normal(0, rng.exponential(_RIPPLE), rng.integers(8, bands // 2))
-    crop = crop + np.interp(np.arange(bands), np.linspace(0, bands - 1, len(knots)), knots).astype(np.float32)
+    crop = np.asarray(crop + np.interp(np.arange(bands), np.linspace(0, bands - 1, len(knots)), knots), np.float32)
     if rng.random() < 0.5:
         means, first = crop.mean(axis=0), rng.integers(bands)
         hidden = slice(first, first + rng.integers(9))

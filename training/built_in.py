@@ -28,7 +28,9 @@ _WINDOW_SECONDS = 2.0
 def built_in_model(run: Path, held_out: Corpus, cohort: Corpus | None = None) -> Model:
     encoder = carried_encoder(trained_network(run / "checkpoint.pt"), _WINDOW_SECONDS)
     recipe = make_recipe("neural", {"window_seconds": _WINDOW_SECONDS}, encoder=BUILT_IN_ENCODER)
-    return train_model(held_out, msgspec.structs.replace(recipe, built_in_encoder=encoder), cohort=cohort, simulate=True)
+    return train_model(
+        held_out, msgspec.structs.replace(recipe, built_in_encoder=encoder), cohort=cohort, simulate=True
+    )
 
 
 if __name__ == "__main__":
