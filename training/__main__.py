@@ -15,6 +15,7 @@ from crossvoice.runtime.outputs import check_outputs
 from crossvoice.runtime.parallel import worker_count
 from training.augmentation import Scenes
 from training.batches import Batches
+from training.encoder import JoinedEncoder, varied_spectra
 from training.export import write_onnx
 from training.settings import Settings
 from training.speech import SpeechStore
@@ -36,16 +37,17 @@ def train(
 ) -> None:
     """Train a speaker encoder and write it to OUT/encoder.onnx."""
     chosen = msgspec.convert(read_toml(settings) if settings else {}, Settings)
-    checkpoint, encoder = out / "checkpoint.pt", out / "encoder.onnx"
+    checkpoint, exported = out / "checkpoint.pt", out / "encoder.onnx"
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    check_outputs("encoder", [encoder], overwrite=False)
+    check_outputs("encoder", [exported], overwrite=False)
     speech = SpeechStore.prepared(read_corpus(corpus), out)
     validation = None
     if held_out:
         others = read_corpus(held_out)
         speech, validation = speech.without(others.speakers), Validation.of(SpeechStore.prepared(others, out))
     noises = [recording.source.read() for recording in read_corpus(noise)] if noise else []
-    batches = Batches(speech, Scenes.drawn(speech, noises, chosen), chosen)
+    scenes = Scenes.drawn(speech, noises, chosen)
+    batches = Batches(speech, scenes, chosen)
     print(f"{len(speech.speakers):,} speakers, {speech.seconds.sum() / 3600:.1f} hours of speech", flush=True)
 
     torch.set_num_threads(max(1, worker_count() - workers))
@@ -61,8 +63,14 @@ def train(
             print(f"step {trainer.step}: naming {naming:.2f}, pairing {pairing:.2f}, scene {likeness:.3f}", flush=True)
         if validation and trainer.step * _VALIDATIONS % chosen.steps < _VALIDATIONS:
             print(f"step {trainer.step}: held-out EER {validation.report(trainer.network)}", flush=True)
-    write_onnx(trainer.network, encoder)
-    print(f"Wrote {encoder}.")
+
+    encoder = JoinedEncoder(trainer.network)
+    encoder.whiten(varied_spectra(speech, scenes, chosen.seed))
+    encoder.save(out / "encoder.pt", chosen)
+    write_onnx(encoder, exported)
+    if validation:
+        print(f"With the long-term spectrum: held-out EER {validation.report(encoder)}")
+    print(f"Wrote {exported}.")
 
 
 if __name__ == "__main__":

@@ -19,14 +19,14 @@ from crossvoice.formats.model import BUILT_IN
 from crossvoice.frontend.encoder import BUILT_IN_ENCODER
 from crossvoice.model.model import Model
 from crossvoice.report.model_card import model_lines, model_record
+from training.encoder import JoinedEncoder
 from training.export import carried_encoder
-from training.trainer import trained_network
 
 _WINDOW_SECONDS = 2.0
 
 
 def built_in_model(run: Path, held_out: Corpus, cohort: Corpus | None = None) -> Model:
-    encoder = carried_encoder(trained_network(run / "checkpoint.pt"), _WINDOW_SECONDS)
+    encoder = carried_encoder(JoinedEncoder.load(run / "encoder.pt"), _WINDOW_SECONDS)
     recipe = make_recipe("neural", {"window_seconds": _WINDOW_SECONDS}, encoder=BUILT_IN_ENCODER)
     return train_model(
         held_out, msgspec.structs.replace(recipe, built_in_encoder=encoder), cohort=cohort, simulate=True

@@ -16,16 +16,17 @@ from crossvoice.frontend import network as carried
 from crossvoice.frontend.encoder import BUILT_IN_ENCODER, CarriedEncoder
 from crossvoice.runtime.outputs import writing
 from crossvoice.runtime.packing import pack
-from training.network import Bottleneck, Convolution, Network, Residual
+from training.encoder import JoinedEncoder
+from training.network import Bottleneck, Convolution, Residual
 from training.speech import BANDS, FAMILY, RATE
 
 
-def write_onnx(network: Network, path: Path) -> None:
+def write_onnx(encoder: JoinedEncoder, path: Path) -> None:
     """Write a graph that takes any number of frames, and that names its filter bank for `--encoder`."""
     graph = io.BytesIO()
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # the newer exporter needs a compiler
         torch.onnx.export(
-            network.cpu().eval(),
+            encoder,
             (torch.zeros(2, 100, BANDS),),
             graph,  # type: ignore[arg-type]
             dynamo=False,
@@ -40,8 +41,8 @@ def write_onnx(network: Network, path: Path) -> None:
         partial.write_bytes(model.SerializeToString())
 
 
-def carried_encoder(network: Network, window_seconds: float) -> CarriedEncoder:
-    network.cpu().eval()
+def carried_encoder(encoder: JoinedEncoder, window_seconds: float) -> CarriedEncoder:
+    network = encoder.network
     arrays = carried.Network(
         planes=tuple(_residual(layer) if isinstance(layer, Residual) else _folded(layer) for layer in network.planes),
         blocks=tuple(_residual(block) for block in network.blocks if isinstance(block, Residual)),
@@ -49,6 +50,7 @@ def carried_encoder(network: Network, window_seconds: float) -> CarriedEncoder:
         attention=_bottleneck(network.attention),
         timbre=_folded(network.timbre),
         embedding=_folded(network.embedding),
+        whitening=_convolution(encoder.whitening),
     )
     digest = hashlib.sha256(pack(arrays)).hexdigest()
     return CarriedEncoder(BUILT_IN_ENCODER, digest, FAMILY, RATE, BANDS, window_seconds, arrays)

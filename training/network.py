@@ -76,8 +76,7 @@ class Network(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         heights = torch.linspace(-HEIGHT_RANGE, HEIGHT_RANGE, BANDS, device=features.device).expand_as(features)
-        means = features.mean(dim=1, keepdim=True)
-        spectrum = (means - means[:, :, TELEPHONE_BANDS].mean(dim=2, keepdim=True)).clamp(min=SPECTRUM_FLOOR)
+        means, spectrum = features.mean(dim=1, keepdim=True), long_term_spectrum(features)
         inputs = torch.stack([features - means, heights, spectrum.expand_as(features)], dim=3)
         maps = self.planes(inputs.transpose(1, 2).contiguous().permute(0, 3, 1, 2))
         depths = []
@@ -88,6 +87,12 @@ class Network(nn.Module):
         with torch.autocast(features.device.type, enabled=False):  # statistics differ too little for 16 bits
             pooled = _statistics(maps, logits)[:, :, None, None], self.timbre(spectrum.transpose(1, 2)[..., None])
             return self.embedding.linear(torch.cat(pooled, dim=1)).flatten(1)
+
+
+def long_term_spectrum(features: Tensor) -> Tensor:
+    """[crops, 1, bands] each band's mean, whatever the level of the crop."""
+    means = features.mean(dim=1, keepdim=True)
+    return (means - means[:, :, TELEPHONE_BANDS].mean(dim=2, keepdim=True)).clamp(min=SPECTRUM_FLOOR)
 
 
 def _statistics(maps: Tensor, logits: Tensor) -> Tensor:

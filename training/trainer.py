@@ -1,7 +1,7 @@
 """The network, its optimisers and its checkpoints."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import torch
@@ -66,25 +66,13 @@ class Trainer:
 
     def resume(self, path: Path) -> None:
         """Go on from a checkpoint. Of the settings, only the number of steps may have changed."""
-        settings, checkpoint = _read(path)
+        checkpoint = torch.load(path, "cpu", weights_only=True)
+        settings = msgspec.convert(checkpoint["settings"], Settings)
         if (replace(settings, steps=self.settings.steps), checkpoint["speech"]) != (self.settings, self._speech):
             raise CrossvoiceError(f"{path} is from a run with other settings or speech. Choose another folder.")
         for part, state in zip(self._parts, checkpoint["states"], strict=True):
             part.load_state_dict(state)
         self.step = checkpoint["step"]
-
-
-def trained_network(path: Path) -> Network:
-    """The network in a checkpoint."""
-    settings, checkpoint = _read(path)
-    network = Network(settings)
-    network.load_state_dict(checkpoint["states"][0])
-    return network
-
-
-def _read(path: Path) -> tuple[Settings, dict[str, Any]]:
-    checkpoint = torch.load(path, "cpu", weights_only=True)
-    return msgspec.convert(checkpoint["settings"], Settings), checkpoint
 
 
 def _flat(kernel: torch.Tensor) -> torch.Tensor:

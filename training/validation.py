@@ -9,7 +9,6 @@ from crossvoice.arrays import Floats
 from crossvoice.audio.simulation.channels import CHANNELS
 from crossvoice.metrics.error_rates import error_rates
 from crossvoice.runtime.grouping import by_key, numbered
-from training.network import Network
 from training.speech import RATE, SpeechStore, features
 
 _SECONDS = 4
@@ -28,7 +27,7 @@ class Validation:
         simulated = [channels[i % len(channels)](clip, rng) for i, clip in enumerate(clips)]
         return cls(speech, [features(clip) for clip in clips], [features(clip) for clip in simulated])
 
-    def report(self, network: Network) -> str:
+    def report(self, network: torch.nn.Module) -> str:
         """The EER in % with both sides as recorded, then with one side through a simulated channel."""
         recorded, simulated = _embedded(network, self.recorded), _embedded(network, self.simulated)
         recordings, rates = self.speech.recordings, {}
@@ -47,9 +46,9 @@ class Validation:
 
 
 @torch.no_grad()
-def _embedded(network: Network, clips: list[Floats]) -> Floats:
-    device = next(network.parameters()).device
+def _embedded(network: torch.nn.Module, clips: list[Floats]) -> Floats:
+    device, was_training = next(network.parameters()).device, network.training
     network.eval()
     embeddings = torch.cat([network(torch.from_numpy(clip)[None].to(device)) for clip in clips])
-    network.train()
+    network.train(was_training)
     return torch.nn.functional.normalize(embeddings.float()).cpu().numpy()

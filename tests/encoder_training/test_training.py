@@ -24,11 +24,13 @@ from training.__main__ import train
 from training.augmentation import Scenes
 from training.batches import STRANGERS, Batches
 from training.built_in import built_in_model
+from training.encoder import JoinedEncoder
 from training.export import carried_encoder
 from training.loss import VoiceCentres, pairing_loss, scene_likeness
+from training.network import Network
 from training.settings import Settings
 from training.speech import SpeechStore, features
-from training.trainer import Trainer, trained_network
+from training.trainer import Trainer
 
 pytestmark = [pytest.mark.xdist_group("training"), pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")]
 
@@ -89,10 +91,9 @@ def batches_of(speech, settings):
 def test_a_run_learns_to_tell_new_voices_apart_and_writes_an_encoder_that_crossvoice_takes(run, folder):
     strangers = read_corpus(write_corpus(folder / "new.csv", range(100, 116), range(3), ["mic"], seconds=2))
     embedded = embed_corpus(strangers, embedder_of(encoder=str(run / "encoder.onnx")))
-    vectors, speakers = (
-        length_normalise(np.array([each.source.vector for each in embedded])),
-        np.repeat(np.arange(16), 3),
-    )
+    # The network's part alone, as the long-term spectrum needs no training to tell these voices apart.
+    vectors = length_normalise(np.array([recording.source.vector[: SMALL.dimensions] for recording in embedded]))
+    speakers = np.repeat(np.arange(16), 3)
     pairs = np.triu_indices(len(speakers), 1)
     assert error_rates((vectors @ vectors.T)[pairs], (speakers[:, None] == speakers)[pairs]).eer < 0.15
 
@@ -104,7 +105,7 @@ def test_a_built_in_model_made_from_a_run_lends_its_encoder_to_a_recipe(run, fol
     _built_in_encoder.cache_clear()
     request.addfinalizer(_built_in_encoder.cache_clear)
     model = train_model(corpus, make_recipe("neural", {"window_seconds": 3, "calibrate": False}, encoder="built-in"))
-    assert model.embedder.origin == carried_encoder(trained_network(run / "checkpoint.pt"), 3).sha256[:16]
+    assert model.embedder.origin == carried_encoder(JoinedEncoder.load(run / "encoder.pt"), 3).sha256[:16]
     assert model.embedder.front_end.window_seconds == 3
     assert "built_in_encoder" not in model.training.recipe
 
@@ -116,11 +117,11 @@ def test_held_out_speakers_are_not_trained_on(run):
 
 @pytest.mark.parametrize("seconds", [0.83, 1.5, 2.01])
 def test_pytorch_onnx_and_numpy_give_the_same_embedding(run, seconds):
-    audio, network = Audio(speak(7, 7, seconds), RATE), trained_network(run / "checkpoint.pt").eval()
+    audio, network = Audio(speak(7, 7, seconds), RATE), JoinedEncoder.load(run / "encoder.pt")
     expected = network(torch.from_numpy(features(audio))[None]).detach().numpy()
     exported, halved = open_encoder(str(run / "encoder.onnx"), window_seconds=4), carried_encoder(network, 4)
     np.testing.assert_allclose(exported.extract(audio), expected, atol=1e-4)
-    np.testing.assert_allclose(halved.extract(audio), expected, atol=0.01)  # its weights are in half precision
+    np.testing.assert_allclose(halved.extract(audio), expected, atol=0.005)  # its weights are in half precision
 
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(speech, tmp_path, monkeypatch):
@@ -154,6 +155,16 @@ def test_strangers_share_a_scene_and_each_voice_comes_again_in_another(speech, m
     groups = np.reshape(scenes, (-1, STRANGERS, 2))
     assert (groups == groups[:, :1]).all()
     assert len(np.unique(groups)) == 2 * len(groups)
+
+
+def test_whitening_gives_one_speakers_spectra_the_same_spread_in_every_direction():
+    rng = np.random.default_rng(0)
+    spectra = rng.normal(3, 2, (300, 1, 80)) + rng.standard_normal((300, 6, 80)) @ (np.eye(80) + 0.3)
+    encoder = JoinedEncoder(Network(SMALL))
+    encoder.whiten(spectra)
+    white = encoder.whitening(torch.tensor(spectra).float().view(-1, 80, 1, 1)).detach().view(300, 6, 80).numpy()
+    np.testing.assert_allclose(white.mean(axis=(0, 1)), 0, atol=1e-3)
+    np.testing.assert_allclose(np.cov((white - white.mean(1, keepdims=True)).reshape(-1, 80).T), np.eye(80), atol=0.01)
 
 
 def test_the_losses_follow_their_definitions():

@@ -1,7 +1,7 @@
 """The network of our own encoder, run with NumPy so that it needs no runtime and travels inside a model.
 
 It is a thin 2-D ResNet over the filter bank, gated 1-D blocks over time, and attentive statistics pooling.
-It is given the long-term spectrum apart from the frames, which have that mean removed.
+It is given the long-term spectrum apart from the frames, and that spectrum, whitened, is also part of the vector.
 Batch normalisation is folded into the convolutions. Feature maps are [bands, frames, channels].
 """
 
@@ -18,6 +18,10 @@ HEIGHT_RANGE = 2  # A second input channel runs from minus this in the lowest ba
 LEAST_VARIANCE = 1e-4
 TELEPHONE_BANDS = slice(10, 55)  # The long-term spectrum is measured from its level here, which every channel keeps.
 SPECTRUM_FLOOR = -8.0  # In nats of power. A band so far down holds only what a codec or a filter left.
+
+# Of a vector's squared length. Measured on held-out speakers: 0.25 and 0.5 did as well as each other on the whole,
+# and 0.5 did worse across sessions.
+SPECTRUM_SHARE = 0.3
 
 
 class Convolution(Record, frozen=True, tag="convolution", tag_field="kind"):
@@ -89,9 +93,10 @@ class Network(Record, frozen=True):
     attention: Bottleneck
     timbre: Convolution  # over the long-term spectrum
     embedding: Convolution  # over each channel's mean and standard deviation, and the timbre
+    whitening: Convolution  # of the long-term spectrum
 
     def __call__(self, features: Floats) -> Floats:
-        """The embedding [dimensions] of a filter bank [frames, bands]."""
+        """The vector [dimensions], of length 1, of a filter bank [frames, bands]."""
         heights = np.linspace(-HEIGHT_RANGE, HEIGHT_RANGE, features.shape[1], dtype=np.float32)
         means = features.mean(axis=0)
         spectrum = (means - means[TELEPHONE_BANDS].mean()).clip(min=SPECTRUM_FLOOR)
@@ -102,8 +107,9 @@ class Network(Record, frozen=True):
         for block in self.blocks:
             depths.append(maps := block(maps))
         pooled = self._statistics(self.gather(np.concatenate(depths, axis=2))), self.timbre(spectrum[None, None])
-        embedding: Floats = self.embedding.linear(np.concatenate(pooled, axis=2))[0, 0]
-        return embedding
+        parts = self.embedding.linear(np.concatenate(pooled, axis=2)), self.whitening.linear(spectrum[None, None])
+        scales = np.sqrt([1 - SPECTRUM_SHARE, SPECTRUM_SHARE], dtype=np.float32) / list(map(np.linalg.norm, parts))
+        return np.concatenate([part[0, 0] * scale for part, scale in zip(parts, scales, strict=True)], dtype=np.float32)
 
     def _statistics(self, maps: Floats) -> Floats:
         logits = self.attention.wide.linear(np.tanh(self.attention.narrow.linear(maps)))
