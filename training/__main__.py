@@ -64,7 +64,7 @@ def train(
         if validation and trainer.step * _VALIDATIONS % chosen.steps < _VALIDATIONS:
             print(f"step {trainer.step}: held-out EER {validation.report(trainer.network)}", flush=True)
 
-    encoder = JoinedEncoder(trainer.network)
+    encoder = JoinedEncoder(trainer.network, chosen.spectrum_share)
     encoder.whiten(varied_spectra(speech, scenes, chosen.seed))
     encoder.save(out / "encoder.pt", chosen)
     write_onnx(encoder, exported)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from crossvoice import make_recipe, read_corpus, save_model, train_model
+from crossvoice import make_recipe, read_corpus, save_model, simulated, train_model
 from crossvoice.corpus.recording import Corpus
 from crossvoice.formats.model import BUILT_IN
 from crossvoice.frontend.encoder import BUILT_IN_ENCODER
@@ -22,15 +22,16 @@ from crossvoice.report.model_card import model_lines, model_record
 from training.encoder import JoinedEncoder
 from training.export import carried_encoder
 
-_WINDOW_SECONDS = 2.0
+_WINDOW_SECONDS = 2.0  # as long as most training crops, and short enough for the check for two talkers
+# Not `lowered`, which many ordinary voices would be detected as.
+_CONDITIONS = "mic", "landline", "mobile", "far", "whisper", "raised"
 
 
 def built_in_model(run: Path, held_out: Corpus, cohort: Corpus | None = None) -> Model:
     encoder = carried_encoder(JoinedEncoder.load(run / "encoder.pt"), _WINDOW_SECONDS)
     recipe = make_recipe("neural", {"window_seconds": _WINDOW_SECONDS}, encoder=BUILT_IN_ENCODER)
-    return train_model(
-        held_out, msgspec.structs.replace(recipe, built_in_encoder=encoder), cohort=cohort, simulate=True
-    )
+    recipe = msgspec.structs.replace(recipe, built_in_encoder=encoder)
+    return train_model(simulated(held_out, _CONDITIONS), recipe, cohort=cohort and simulated(cohort, _CONDITIONS))
 
 
 if __name__ == "__main__":

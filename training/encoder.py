@@ -14,7 +14,6 @@ from torch.nn.functional import normalize
 
 from crossvoice.arrays import Floats
 from crossvoice.audio.simulation.channels import TELEPHONE_RATE
-from crossvoice.frontend.network import SPECTRUM_SHARE
 from crossvoice.runtime.grouping import grouped
 from training.augmentation import Scenes
 from training.network import Network, long_term_spectrum
@@ -28,14 +27,15 @@ _LEAST_VARIANCE = 1e-3
 class JoinedEncoder(nn.Module):
     """Filter banks [crops, frames, bands] in, vectors of length 1 out."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, spectrum_share: float) -> None:
         super().__init__()
         self.network, self.whitening = network.cpu(), nn.Conv2d(BANDS, BANDS, 1)
+        self.spectrum_share = spectrum_share
         self.eval()
 
     def forward(self, filter_banks: Tensor) -> Tensor:
         whitened = self.whitening(long_term_spectrum(filter_banks).transpose(1, 2)[..., None]).flatten(1)
-        parts = (self.network(filter_banks), 1 - SPECTRUM_SHARE), (whitened, SPECTRUM_SHARE)
+        parts = (self.network(filter_banks), 1 - self.spectrum_share), (whitened, self.spectrum_share)
         return torch.cat([normalize(part) * share**0.5 for part, share in parts], dim=1)
 
     @torch.no_grad()
@@ -53,7 +53,8 @@ class JoinedEncoder(nn.Module):
     @classmethod
     def load(cls, path: Path) -> "JoinedEncoder":
         saved = torch.load(path, "cpu", weights_only=True)
-        encoder = cls(Network(msgspec.convert(saved["settings"], Settings)))
+        settings = msgspec.convert(saved["settings"], Settings)
+        encoder = cls(Network(settings), settings.spectrum_share)
         encoder.load_state_dict(saved["state"])
         return encoder
 

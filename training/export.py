@@ -51,6 +51,7 @@ def carried_encoder(encoder: JoinedEncoder, window_seconds: float) -> CarriedEnc
         timbre=_folded(network.timbre),
         embedding=_folded(network.embedding),
         whitening=_convolution(encoder.whitening),
+        spectrum_share=encoder.spectrum_share,
     )
     digest = hashlib.sha256(pack(arrays)).hexdigest()
     return CarriedEncoder(BUILT_IN_ENCODER, digest, FAMILY, RATE, BANDS, window_seconds, arrays)

@@ -15,6 +15,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     blocks: int = 3
     pooled: int = 512  # channels whose statistics make the embedding
     dimensions: int = 192
+    spectrum_share: float = 0.3  # of a vector's squared length; at 0.5, held-out trials across sessions got worse
 
     speeds: tuple[float, ...] = (0.9, 1.0, 1.1)  # a speaker played at another speed counts as another voice
     speech_weight: float = 0.6  # a sitting is drawn in proportion to its seconds of speech, to this power

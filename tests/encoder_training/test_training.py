@@ -160,7 +160,7 @@ def test_strangers_share_a_scene_and_each_voice_comes_again_in_another(speech, m
 def test_whitening_gives_one_speakers_spectra_the_same_spread_in_every_direction():
     rng = np.random.default_rng(0)
     spectra = rng.normal(3, 2, (300, 1, 80)) + rng.standard_normal((300, 6, 80)) @ (np.eye(80) + 0.3)
-    encoder = JoinedEncoder(Network(SMALL))
+    encoder = JoinedEncoder(Network(SMALL), 0.3)
     encoder.whiten(spectra)
     white = encoder.whitening(torch.tensor(spectra).float().view(-1, 80, 1, 1)).detach().view(300, 6, 80).numpy()
     np.testing.assert_allclose(white.mean(axis=(0, 1)), 0, atol=1e-3)

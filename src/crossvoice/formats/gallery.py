@@ -1,4 +1,4 @@
-"""The gallery file: SQLite, with a copy of the model, a probe for id recording and a voiceprint for id speaker."""
+"""The gallery file: SQLite, with a copy of the model, a probe for each recording and a voiceprint for each speaker."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping

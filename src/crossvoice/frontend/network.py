@@ -19,10 +19,6 @@ LEAST_VARIANCE = 1e-4
 TELEPHONE_BANDS = slice(10, 55)  # The long-term spectrum is measured from its level here, which every channel keeps.
 SPECTRUM_FLOOR = -8.0  # In nats of power. A band so far down holds only what a codec or a filter left.
 
-# Of a vector's squared length. Measured on held-out speakers: 0.25 and 0.5 did as well as each other on the whole,
-# and 0.5 did worse across sessions.
-SPECTRUM_SHARE = 0.3
-
 
 class Convolution(Record, frozen=True, tag="convolution", tag_field="kind"):
     """A 2-D convolution, followed by a ReLU when it is called. Each pair of numbers is for bands and then frames."""
@@ -94,6 +90,7 @@ class Network(Record, frozen=True):
     timbre: Convolution  # over the long-term spectrum
     embedding: Convolution  # over each channel's mean and standard deviation, and the timbre
     whitening: Convolution  # of the long-term spectrum
+    spectrum_share: float  # of a vector's squared length
 
     def __call__(self, features: Floats) -> Floats:
         """The vector [dimensions], of length 1, of a filter bank [frames, bands]."""
@@ -108,7 +105,7 @@ class Network(Record, frozen=True):
             depths.append(maps := block(maps))
         pooled = self._statistics(self.gather(np.concatenate(depths, axis=2))), self.timbre(spectrum[None, None])
         parts = self.embedding.linear(np.concatenate(pooled, axis=2)), self.whitening.linear(spectrum[None, None])
-        scales = np.sqrt([1 - SPECTRUM_SHARE, SPECTRUM_SHARE], dtype=np.float32) / list(map(np.linalg.norm, parts))
+        scales = np.sqrt([1 - self.spectrum_share, self.spectrum_share]) / list(map(np.linalg.norm, parts))
         return np.concatenate([part[0, 0] * scale for part, scale in zip(parts, scales, strict=True)], dtype=np.float32)
 
     def _statistics(self, maps: Floats) -> Floats:

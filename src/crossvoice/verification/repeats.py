@@ -15,7 +15,9 @@ from crossvoice.verification.clips import ProbedClip
 
 _SAME_SPECTRUM = 0.01  # Judgement: in the logarithm of any band's power
 _SAME_SECONDS = 0.1  # Judgement
-_SAME_SOUND = 0.005  # Judgement: a relative distance, above a quieter copy's and far below other speech's
+# A relative distance. Measured with the built-in encoder on three of the demo's voices: a quieter 16-bit copy lay
+# within 0.07, and the same voice's other words no nearer than 0.39.
+_SAME_SOUND = 0.1
 
 
 def is_repeat(test: ProbedClip, fingerprints: Set[str], probes: Iterable[Probe]) -> bool:

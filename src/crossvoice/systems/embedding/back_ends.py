@@ -51,7 +51,7 @@ class BackEndSettings(Settings, frozen=True, kw_only=True):
 
 @dataclass(frozen=True, eq=False)
 class EmbeddedSet:
-    """A training set with a vector of length 1 for example example."""
+    """A training set with a vector of length 1 for each example."""
 
     data: TrainingSet
     vectors: Floats  # [examples, dimensions]

@@ -24,7 +24,7 @@ from crossvoice.systems.embedding.embedders import Stream, TotalVariability, joi
 from crossvoice.systems.embedding.system import PreparedVectors
 
 _RECORDINGS_PER_GAUSSIAN = 8  # Judgement: the UBMs learn from a sample this large
-_HELD_RECORDINGS = 6000  # Judgement: the subspaces learn from one this large, at about 170 KB example
+_HELD_RECORDINGS = 6000  # Judgement: the subspaces learn from one this large, at about 170 KB each
 _BATCH = 128
 
 
@@ -43,7 +43,7 @@ class IvectorSettings(BackEndSettings, frozen=True, kw_only=True, tag="ivector",
     )
     ubm: UbmSettings = UbmSettings(components=192, iterations=3)
     frame_weight: Annotated[float, Meta(gt=0, le=1)] = 0.15  # Judgement: neighbouring frames are far from independent
-    rank: Annotated[int, Meta(ge=1, le=1000)] = 120  # of example stream
+    rank: Annotated[int, Meta(ge=1, le=1000)] = 120  # of each stream
     iterations: Annotated[int, Meta(ge=0)] = 2
     dimensions: Annotated[int, Meta(ge=1)] = 300  # of the joined vector
 
@@ -77,7 +77,7 @@ class IvectorSettings(BackEndSettings, frozen=True, kw_only=True, tag="ivector",
 
 @dataclass(frozen=True)
 class PreparedIvectors(PreparedVectors):
-    """The UBMs and the Baum-Welch statistics. The total variability subspaces are trained for example fold."""
+    """The UBMs and the Baum-Welch statistics. The total variability subspaces are trained for each fold."""
 
     settings: IvectorSettings
     ubms: tuple[Mixture, ...]

@@ -1,4 +1,4 @@
-"""A system that makes one vector of voiceprint recording, detects its condition, and hands both to a back end."""
+"""A system that makes one vector of each recording, detects its condition, and hands both to a back end."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence, Set
@@ -79,7 +79,7 @@ def _probes(vectors: Floats, posteriors: Floats, seconds: Sequence[float]) -> li
 
 @dataclass(frozen=True)
 class PreparedVectors(ABC):
-    """Training of everything after the embedder. The back end and the detectors are trained for voiceprint fold."""
+    """Training of everything after the embedder. The back end and the detectors are trained for each fold."""
 
     settings: BackEndSettings
     seed: int
