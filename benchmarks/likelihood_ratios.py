@@ -2,7 +2,8 @@
 
 python benchmarks/likelihood_ratios.py MODEL PROTOCOL...
 
-MODEL may be `built-in`. No label of any recording is given to the model.
+MODEL may be `built-in`. No label of any recording is given to the model, and one that it refuses is rejected
+with an LLR of 0. The cells are pairs of conditions or, where the tests name them, collections.
 """
 
 import sys
@@ -26,8 +27,11 @@ def measure(model, protocol):
         list(chain.from_iterable(probes_of(model, [(each, None) for each in corpus.locate(ids)], Diagnostics())))
         for corpus, ids in ((enroll, trials.enroll_ids), (test, trials.test_ids))
     )
+    llrs, accepted = np.zeros((len(enrolled), len(probes))), np.zeros((len(enrolled), len(probes)), bool)
+    usable = np.ix_(*([probe is not None for probe in side] for side in (enrolled, probes)))
+    enrolled, probes = ([probe for probe in side if probe is not None] for side in (enrolled, probes))
     voiceprints = model.enrol([[probe] for probe in enrolled], [None] * len(enrolled))
-    llrs, thresholds = model.llrs(voiceprints, probes), np.empty((len(voiceprints), len(probes)))
+    llrs[usable], thresholds = model.llrs(voiceprints, probes), np.empty((len(voiceprints), len(probes)))
 
     def alike(records):
         return grouped(
@@ -39,18 +43,21 @@ def measure(model, protocol):
             thresholds[np.ix_(rows, columns)] = threshold(
                 DEFAULT_POINT, model.required_calibrator, voiceprints[rows[0]], probes[columns[0]]
             )
-    scores, accepted = llrs[trials.enroll, trials.test], (llrs > thresholds)[trials.enroll, trials.test]
+    accepted[usable] = llrs[usable] > thresholds
+    scores, accepted = llrs[trials.enroll, trials.test], accepted[trials.enroll, trials.test]
 
     flags = model.unfamiliar([*enrolled, *probes])
     print(f"{protocol.name}: {sum(flags)} of {len(flags)} recordings flagged as unfamiliar")
-    cells = {f"{a[0]} -> {b[0]}": rows for (a, b), rows in trial_key_of(trials, enroll, test).cells().items()}
-    for name, rows in {"pooled": slice(None), **cells}.items():
+    by = ["population"] if "population" in test.recordings[0].labels else []
+    pairs = trial_key_of(trials, enroll, test, by=by).cells()
+    cells = {"pooled": slice(None)} | {f"{a[0]} -> {b[0]}": rows for (a, b), rows in pairs.items() if len(rows)}
+    figures = {}
+    for name, rows in cells.items():
         targets, rates = trials.is_target[rows], crossvoice.error_rates(scores[rows], trials.is_target[rows])
-        false_accepts, misses = accepted[rows][~targets].mean(), 1 - accepted[rows][targets].mean()
-        print(
-            f"  {name:22} EER {rates.eer:6.2%}  Cllr {rates.cllr:.3f}  false accepts {false_accepts:5.2%}  misses "
-            f"{misses:4.0%}"
-        )
+        figures[name] = rates.eer, rates.cllr, accepted[rows][~targets].mean(), 1 - accepted[rows][targets].mean()
+    figures["mean of the cells"] = np.mean(list(figures.values())[1:], axis=0)
+    for name, (eer, cllr, false_accepts, misses) in figures.items():
+        print(f"  {name:32} EER {eer:6.2%}  Cllr {cllr:.3f}  false accepts {false_accepts:5.2%}  misses {misses:4.0%}")
 
 
 if __name__ == "__main__":

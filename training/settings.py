@@ -4,9 +4,9 @@ import msgspec
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The defaults made the built-in encoder."""
+    """The defaults take about an hour and a half on 2 cores that have bfloat16."""
 
-    steps: int = 11_000
+    steps: int = 10_000
     seed: int = 0
 
     planes: tuple[int, ...] = (24, 32, 64)  # channels of each 2-D stage, which halves the bands

@@ -30,6 +30,8 @@ def embedding(setting):
     show(f"embed {minutes:.0f} minutes; sherpa-onnx with {CORES} threads", seconds, threaded, f"{memory:.2f} GB")
     apart, _ = timed(lambda: side_by_side([(*SHERPA, setting.encoder, 1, *files[job::CORES]) for job in range(CORES)]))
     show(f"the same; {CORES} sherpa-onnx processes", seconds, apart)
+    seconds, memory = metered(CROSSVOICE, "embed", "files.csv", "--out", "own.npz", CROSSVOICE_CACHE="empty too")
+    show(f"embed with the built-in model; those {CORES} processes", seconds, apart, f"{memory:.2f} GB")
 
 
 def ten_million_trials(setting):
