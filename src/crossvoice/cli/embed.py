@@ -13,7 +13,7 @@ def embed(
     corpus: Annotated[Path, Argument(help="A corpus, or a folder of audio files.")],
     out: Annotated[Path, Option(help="An .ark or .npz file. Labels go beside it, in OUT.csv.")],
     model: options.ModelFile = None,
-    encoder: Annotated[str | None, Option(help="Use this ONNX encoder, with no trained model.")] = None,
+    encoder: Annotated[str | None, Option(help="In place of a model: built-in, or an ONNX encoder.")] = None,
     skip_unusable: options.SkipUnusable = False,
     scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,

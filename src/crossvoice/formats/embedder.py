@@ -11,10 +11,10 @@ from crossvoice.systems.embedding.neural import NeuralSettings
 
 
 def embedder_of(model: ModelOrPath = None, encoder: EncoderFunction | Path | str | None = None) -> Embedder:
-    """The embedder of an `encoder`, which is an ONNX file or a function, or else of `model`, by default the built-in
-    one.
+    """The embedder of an `encoder`, or else of `model`, by default the built-in one.
 
-    Raises `CrossvoiceError` if the model is not one `ivector` or `neural` system, or the encoder is unusable.
+    `encoder` is `"built-in"`, an ONNX file or your own function. Raises `CrossvoiceError` if the model is not one
+    `ivector` or `neural` system, or the encoder is unusable.
 
     >>> embedder = cv.embedder_of(model)
     """

@@ -26,9 +26,9 @@ def make_recipe(
 ) -> Recipe:
     """The recipe of a named system (`a+b` fuses), with `changes` from a mapping or a TOML file.
 
-    A table named after a system changes that system, and any other setting changes every system. `encoder` is an ONNX
-    file or your own function, for `neural`. `back_end` is your own, for `neural` and `ivector`. Raises
-    `CrossvoiceError` for an unknown system or setting, or a value out of range.
+    A table named after a system changes that system, and any other setting changes every system. `encoder` is
+    `"built-in"`, an ONNX file or your own function, for `neural`. `back_end` is your own, for `neural` and `ivector`.
+    Raises `CrossvoiceError` for an unknown system or setting, or a value out of range.
 
     >>> cv.make_recipe("cohort-sms+ivector", {"cohort-sms": {"ubm": {"components": 256}}}).name
     'cohort-sms+ivector'
