@@ -90,9 +90,9 @@ class Batches(Dataset[Batch]):
 
 def _weights(speech: SpeechStore, settings: Settings) -> Floats:
     """How often each recording is drawn. More speech teaches more, and another session or style more still."""
-    keys = [(each.speaker, each.labels.get("session"), each.labels.get("style")) for each in speech.recordings]
-    speakers, sittings = numbered(key[0] for key in keys), numbered(keys)
-    sitting_seconds, speaker_seconds = (np.bincount(groups, speech.seconds)[groups] for groups in (sittings, speakers))
-    variety = np.where(sitting_seconds < speaker_seconds, settings.variety_weight, 1)
-    weights: Floats = variety * speech.seconds * sitting_seconds ** (settings.speech_weight - 1)
+    keys = [(take.speaker, take.labels.get("session"), take.labels.get("style")) for take in speech.recordings]
+    speakers, sessions = numbered(key[0] for key in keys), numbered(keys)
+    session_seconds, speaker_seconds = (np.bincount(groups, speech.seconds)[groups] for groups in (sessions, speakers))
+    variety = np.where(session_seconds < speaker_seconds, settings.variety_weight, 1)
+    weights: Floats = variety * speech.seconds * session_seconds ** (settings.speech_weight - 1)
     return weights

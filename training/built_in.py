@@ -36,7 +36,7 @@ def built_in_model(run: Path, held_out: Corpus, cohort: Corpus | None = None) ->
 
 if __name__ == "__main__":
     logging.basicConfig(format="note: %(message)s")
-    corpus = replace(read_corpus(sys.argv[2]), name="speakers held out of the encoder's training")
+    corpus = replace(read_corpus(sys.argv[2]), name="open speech from several collections, for PLDA and calibration")
     model = built_in_model(Path(sys.argv[1]), corpus, read_corpus(sys.argv[3]))
     out = Path(sys.argv[4]) if len(sys.argv) > 4 else BUILT_IN
     save_model(model, out, overwrite=out == BUILT_IN)

@@ -67,7 +67,7 @@ class Network(nn.Module):
             layers += [Residual(channels, over_bands=True) for _ in range(blocks)]
         self.planes = nn.Sequential(*layers, Convolution(planes[-1], width, (BANDS >> len(planes), 1)))
         dilations = (1 + block % 3 for block in range(settings.blocks))
-        self.blocks = nn.ModuleList(Residual(width, over_bands=False, dilation=each) for each in dilations)
+        self.blocks = nn.ModuleList(Residual(width, over_bands=False, dilation=gap) for gap in dilations)
         self.gather = Convolution(width * settings.blocks, settings.pooled, (1, 1))
         self.attention = Bottleneck(settings.pooled)
         self.timbre = Convolution(BANDS, width, (1, 1))

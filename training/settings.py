@@ -18,7 +18,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     spectrum_share: float = 0.3  # of a vector's squared length; at 0.5, held-out trials across sessions got worse
 
     speeds: tuple[float, ...] = (0.9, 1.0, 1.1)  # a speaker played at another speed counts as another voice
-    speech_weight: float = 0.6  # a sitting is drawn in proportion to its seconds of speech, to this power
+    speech_weight: float = 0.6  # a session in one style is drawn in proportion to its seconds of speech, to this power
     variety_weight: float = 2  # and so many times as often if its speaker has another session or style
     noises: int = 1500  # in stock
     rooms: int = 1000

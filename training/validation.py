@@ -38,7 +38,7 @@ class Validation:
             trials = (sexes[:, None] == sexes) & ~np.eye(len(rows), dtype=bool)
             targets = (speakers[:, None] == speakers)[trials]
             scores = ((recorded[rows] @ tests[rows].T)[trials] for tests in (recorded, simulated))
-            eers = [error_rates(each, targets).eer for each in scores]
+            eers = [error_rates(cosines, targets).eer for cosines in scores]
             if None not in eers:
                 rates[population] = 100 * np.array(eers)
         rates["mean"] = np.mean(list(rates.values()), axis=0) if rates else np.full(2, np.nan)

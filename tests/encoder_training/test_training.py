@@ -108,6 +108,8 @@ def test_a_built_in_model_made_from_a_run_lends_its_encoder_to_a_recipe(run, fol
     assert model.embedder.origin == carried_encoder(JoinedEncoder.load(run / "encoder.pt"), 3).sha256[:16]
     assert model.embedder.front_end.window_seconds == 3
     assert "built_in_encoder" not in model.training.recipe
+    (by_default,) = make_recipe("neural", encoder="built-in").front_ends(corpus)
+    assert by_default.key == embedder_of().front_end.key
 
 
 def test_held_out_speakers_are_not_trained_on(run):

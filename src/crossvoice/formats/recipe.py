@@ -67,6 +67,8 @@ def make_recipe(
         if code is None and any(getattr(settings, setting, None) == CUSTOM for settings in systems.values()):
             raise CrossvoiceError(f"{source} has a custom {setting}, but no code. Pass it to `make_recipe` in Python.")
     carried = _built_in_encoder() if any(map(names_built_in_encoder, systems.values())) else None
+    if carried and "window_seconds" not in merged(values, own["neural"]):  # so its vectors are the built-in model's
+        systems["neural"] = msgspec.structs.replace(systems["neural"], window_seconds=carried.window_seconds)
     return msgspec.structs.replace(
         recipe, systems=systems, built_in_encoder=carried, custom_encoder=function, custom_back_end=back_end
     )
