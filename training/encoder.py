@@ -66,7 +66,7 @@ def varied_spectra(speech: SpeechStore, scenes: Scenes, seed: int) -> Floats:
     speakers = sorted((speakers[i] for i in rng.permutation(len(speakers))), key=lambda rows: len(rows) < 2)
     spectra = []
     for recording in np.ravel([np.resize(rows, 2) for rows in speakers[:_SPEAKERS]]):
-        clip = speech.read(recording, 0, int(min(speech.seconds[recording], _SECONDS) * RATE))
+        clip = speech.opening(recording, _SECONDS)
         staged = [scenes.heard(clip.resampled(rate), int(rng.integers(2**62)), rng) for rate in (RATE, TELEPHONE_RATE)]
         spectra += [long_term_spectrum(torch.from_numpy(features(audio))[None]) for audio in (clip, *staged)]
     return torch.cat(spectra).view(-1, 6, BANDS).numpy()

@@ -72,6 +72,10 @@ class SpeechStore:
     def seconds(self) -> Floats:
         return np.diff(self.bounds)[:, 0] / RATE
 
+    def opening(self, recording: int, seconds: float) -> Audio:
+        """A recording's first `seconds` of speech, or all that it has."""
+        return self.read(recording, 0, int(min(self.seconds[recording], seconds) * RATE))
+
     def read(self, recording: int, start: int, count: int) -> Audio:
         """`count` samples from `start`. Past the end of the recording, its beginning follows."""
         first, end = self.bounds[recording].tolist()

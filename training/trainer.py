@@ -8,6 +8,7 @@ import torch
 from msgspec.structs import replace
 
 from crossvoice.errors import CrossvoiceError
+from crossvoice.runtime.files import replacing
 from training.batches import Batch
 from training.loss import VoiceCentres, pairing_loss, scene_likeness
 from training.network import Network
@@ -59,10 +60,9 @@ class Trainer:
         return Losses(naming.item(), pairing.item(), scene.item())
 
     def save(self, path: Path) -> None:
-        states, partial = [part.state_dict() for part in self._parts], path.with_suffix(".partial")
-        settings = msgspec.to_builtins(self.settings)
-        torch.save({"settings": settings, "speech": self._speech, "step": self.step, "states": states}, partial)
-        partial.replace(path)
+        settings, states = msgspec.to_builtins(self.settings), [part.state_dict() for part in self._parts]
+        with replacing(path) as partial:
+            torch.save({"settings": settings, "speech": self._speech, "step": self.step, "states": states}, partial)
 
     def resume(self, path: Path) -> None:
         """Go on from a checkpoint. Of the settings, only the number of steps may have changed."""

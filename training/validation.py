@@ -7,9 +7,10 @@ import torch
 
 from crossvoice.arrays import Floats
 from crossvoice.audio.simulation.channels import CHANNELS
+from crossvoice.calibration.trial_rule import TrialRule
 from crossvoice.metrics.error_rates import error_rates
 from crossvoice.runtime.grouping import by_key, numbered
-from training.speech import RATE, SpeechStore, features
+from training.speech import SpeechStore, features
 
 _SECONDS = 4
 
@@ -23,7 +24,7 @@ class Validation:
     @classmethod
     def of(cls, speech: SpeechStore) -> "Validation":
         rng, channels = np.random.default_rng(0), list(CHANNELS.values())
-        clips = [speech.read(i, 0, int(min(seconds, _SECONDS) * RATE)) for i, seconds in enumerate(speech.seconds)]
+        clips = [speech.opening(i, _SECONDS) for i in range(len(speech.recordings))]
         simulated = [channels[i % len(channels)](clip, rng) for i, clip in enumerate(clips)]
         return cls(speech, [features(clip) for clip in clips], [features(clip) for clip in simulated])
 
@@ -35,10 +36,10 @@ class Validation:
         for population, rows in populations.items():
             speakers = numbered(recordings[i].speaker for i in rows)
             sexes = numbered(recordings[i].labels.get("sex") for i in rows)
-            trials = (sexes[:, None] == sexes) & ~np.eye(len(rows), dtype=bool)
-            targets = (speakers[:, None] == speakers)[trials]
+            takes = np.arange(len(rows))
+            trials, targets = TrialRule(speakers, differing=[takes], matching=[sexes]).key(takes, takes)
             scores = ((recorded[rows] @ tests[rows].T)[trials] for tests in (recorded, simulated))
-            eers = [error_rates(cosines, targets).eer for cosines in scores]
+            eers = [error_rates(cosines, targets[trials]).eer for cosines in scores]
             if None not in eers:
                 rates[population] = 100 * np.array(eers)
         rates["mean"] = np.mean(list(rates.values()), axis=0) if rates else np.full(2, np.nan)
