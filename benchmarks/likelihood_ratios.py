@@ -13,11 +13,9 @@ from pathlib import Path
 import numpy as np
 
 import crossvoice
-from crossvoice.calibration.calibrator import SHORT_SECONDS
+from crossvoice.calibration.decision import DEFAULT_POINT
 from crossvoice.metrics.trial_key import trial_key_of
 from crossvoice.model.probes import Diagnostics, probes_of
-from crossvoice.runtime.grouping import grouped
-from crossvoice.verification.decision import DEFAULT_POINT, threshold
 
 
 def measure(model, protocol):
@@ -31,19 +29,8 @@ def measure(model, protocol):
     usable = np.ix_(*([probe is not None for probe in side] for side in (enrolled, probes)))
     enrolled, probes = ([probe for probe in side if probe is not None] for side in (enrolled, probes))
     voiceprints = model.enrol([[probe] for probe in enrolled], [None] * len(enrolled))
-    llrs[usable], thresholds = model.llrs(voiceprints, probes), np.empty((len(voiceprints), len(probes)))
-
-    def alike(records):
-        return grouped(
-            range(len(records)), lambda i: (records[i].conditions.argmax(), records[i].seconds < SHORT_SECONDS)
-        )
-
-    for rows in alike(voiceprints):
-        for columns in alike(probes):
-            thresholds[np.ix_(rows, columns)] = threshold(
-                DEFAULT_POINT, model.required_calibrator, voiceprints[rows[0]], probes[columns[0]]
-            )
-    accepted[usable] = llrs[usable] > thresholds
+    llrs[usable] = model.llrs(voiceprints, probes)
+    accepted[usable] = llrs[usable] > model.thresholds(voiceprints, probes, DEFAULT_POINT)
     scores, accepted = llrs[trials.enroll, trials.test], accepted[trials.enroll, trials.test]
 
     flags = model.unfamiliar([*enrolled, *probes])

@@ -4,6 +4,8 @@ from .audio.signal import Audio as Audio
 from .audio.signal import Samples as Samples
 from .audio.signal import Source as Source
 from .audio.simulation.source import Simulated as Simulated
+from .calibration.decision import FalseAcceptRate as FalseAcceptRate
+from .calibration.decision import OperatingPoint as OperatingPoint
 from .corpus.ctm import with_ctm as with_ctm
 from .corpus.ctm import write_ctm as write_ctm
 from .corpus.read import read_corpus as read_corpus
@@ -60,8 +62,6 @@ from .verification.comparison import Comparison as Comparison
 from .verification.comparison import SpeechSummary as SpeechSummary
 from .verification.comparison import compare as compare
 from .verification.comparison import examine as examine
-from .verification.decision import FalseAcceptRate as FalseAcceptRate
-from .verification.decision import OperatingPoint as OperatingPoint
 from .verification.gallery import Enrolled as Enrolled
 from .verification.gallery import Gallery as Gallery
 from .verification.identification import Candidate as Candidate

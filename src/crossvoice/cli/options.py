@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import BadParameter, Option
 
 if TYPE_CHECKING:
+    from crossvoice.calibration.decision import OperatingPoint
     from crossvoice.corpus.recording import Corpus
-    from crossvoice.verification.decision import OperatingPoint
 
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 ModelFile = Annotated[Path | None, Option("--model", help="A trained model. [default: the built-in model]")]
@@ -41,8 +41,8 @@ def operating_point(
     rate: float | None, prior: float | None, miss: float | None, false_alarm: float | None
 ) -> "OperatingPoint":
     """The operating point that the flags ask for: a false-accept rate, or a prior with its costs."""
+    from crossvoice.calibration.decision import DEFAULT_POINT, FalseAcceptRate
     from crossvoice.metrics.error_rates import DetectionCost
-    from crossvoice.verification.decision import DEFAULT_POINT, FalseAcceptRate
 
     if prior is None:
         if miss is not None or false_alarm is not None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from crossvoice.arrays import Floats
 from crossvoice.calibration.calibrator import CalibratedScores, Calibrator
+from crossvoice.calibration.decision import OperatingPoint, thresholds
 from crossvoice.calibration.transform import SideInformation
 from crossvoice.conditions.quality import UNFAMILIAR, Familiarity, Quality
 from crossvoice.corpus.names import normal_name
@@ -177,6 +178,13 @@ class Model(Record, frozen=True):
     def llrs(self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> Floats:
         """Calibrated natural-log likelihood ratios [voiceprints, probes]."""
         return self.score(voiceprints, probes).llrs()
+
+    def thresholds(
+        self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe], at: OperatingPoint, *, candidates: int = 1
+    ) -> Floats:
+        """The LLR that each trial must exceed to be accepted [voiceprints, probes], in a search of `candidates`."""
+        sides = side_information(voiceprints), side_information(probes)
+        return thresholds(at, self.required_calibrator, *sides, candidates=candidates)
 
     def weights(self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> Floats:
         """The share of its LLR that each trial keeps [voiceprints, probes]. Enrolled recordings count by length."""

@@ -4,8 +4,8 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from crossvoice.calibration.decision import FalseAcceptRate, OperatingPoint, described
 from crossvoice.verification.comparison import Comparison, SpeechSummary
-from crossvoice.verification.decision import FalseAcceptRate, OperatingPoint, described
 from crossvoice.verification.identification import Identification
 from crossvoice.verification.inspection import Finding, Inspection
 

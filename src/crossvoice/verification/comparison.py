@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from crossvoice.calibration.decision import DEFAULT_POINT, OperatingPoint
 from crossvoice.formats.model import ModelOrPath, model_of
 from crossvoice.model.model import Model, Probe, Voiceprint
 from crossvoice.verification.clips import Clip, Clips, ProbedClip, clip_list, probe_clips
-from crossvoice.verification.decision import DEFAULT_POINT, OperatingPoint, threshold
 from crossvoice.verification.repeats import file_fingerprints, is_repeat
 
 _STRANGER_LLR = -2.5  # Judgement: below this against the speaker's other recordings, a recording draws a warning
@@ -142,7 +142,7 @@ def score_comparison(
     calibrator = model.required_calibrator
     scores = model.score([voiceprint], [probe])
     llr, (low, high) = scores.llrs().item(), (end.item() for end in scores.interval())
-    needed = threshold(at, calibrator, voiceprint, probe)
+    needed = model.thresholds([voiceprint], [probe], at).item()
     if needed >= calibrator.bounds.highest:
         warnings = [*warnings, "This operating point asks for more evidence than the model can ever give."]
     return Comparison(

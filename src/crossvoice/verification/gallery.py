@@ -8,6 +8,7 @@ from pathlib import Path
 
 import platformdirs
 
+from crossvoice.calibration.decision import DEFAULT_POINT, OperatingPoint
 from crossvoice.corpus.limits import too_large
 from crossvoice.corpus.names import normal_name
 from crossvoice.corpus.text import some_of
@@ -26,7 +27,6 @@ from crossvoice.verification.comparison import (
     score_comparison,
     summarise_speech,
 )
-from crossvoice.verification.decision import DEFAULT_POINT, OperatingPoint
 from crossvoice.verification.identification import Identification, identify
 from crossvoice.verification.repeats import is_repeat
 

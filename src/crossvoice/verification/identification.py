@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crossvoice.calibration.decision import OperatingPoint
 from crossvoice.model.model import Model, Voiceprint
 from crossvoice.verification.clips import ProbedClip
 from crossvoice.verification.comparison import SpeechSummary, summarise_speech
-from crossvoice.verification.decision import OperatingPoint, threshold
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def identify(
         leaders = [(float(llrs[i]), names[i], page[names[i]]) for i in np.argsort(-llrs)[:kept]]
         best = heapq.nlargest(kept, best + leaders, key=lambda leader: leader[0])
     candidates = [
-        Candidate(name, llr, threshold(at, model.required_calibrator, voiceprint, test.probe, candidates=searched))
+        Candidate(name, llr, model.thresholds([voiceprint], [test.probe], at, candidates=searched).item())
         for llr, name, voiceprint in best
     ]
     passing = [candidate.speaker for candidate in candidates if candidate.llr > candidate.threshold]

@@ -2,11 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
-from crossvoice.calibration.calibrator import Calibrator
+import numpy as np
+
+from crossvoice.arrays import Floats, Ints
+from crossvoice.calibration.calibrator import SHORT_SECONDS, Calibrator
+from crossvoice.calibration.transform import SideInformation
 from crossvoice.errors import CrossvoiceError
 from crossvoice.metrics.error_rates import DetectionCost
-from crossvoice.model.model import Probe, Voiceprint
 
 
 @dataclass(frozen=True)
@@ -36,17 +40,35 @@ OperatingPoint = FalseAcceptRate | DetectionCost
 DEFAULT_POINT = FalseAcceptRate()
 
 
-def threshold(
-    point: OperatingPoint, calibrator: Calibrator, voiceprint: Voiceprint, probe: Probe, *, candidates: int = 1
-) -> float:
-    """The LLR to exceed. Each of many `candidates` gets its share of the false accepts, or of the prior."""
+def thresholds(
+    point: OperatingPoint,
+    calibrator: Calibrator,
+    enrolments: SideInformation,
+    tests: SideInformation,
+    *,
+    candidates: int = 1,
+) -> Floats:
+    """[enrolments, tests] the LLRs to exceed. Many `candidates` share the false accepts, or the prior."""
     if isinstance(point, DetectionCost):
-        return point.threshold + math.log(candidates)
+        return np.full((len(enrolments.seconds), len(tests.seconds)), point.threshold + math.log(candidates))
     if not isinstance(point, FalseAcceptRate):
         raise CrossvoiceError(f"{point!r} is not an operating point. Give a FalseAcceptRate or a DetectionCost.")
-    conditions = int(voiceprint.conditions.argmax()), int(probe.conditions.argmax())
-    trials, _ = calibrator.similar_trials(*conditions, min(voiceprint.seconds, probe.seconds))
-    return calibrator.threshold(point.rate / candidates, trials)
+
+    @cache
+    def threshold(enrolment: int, test: int, short: bool) -> float:
+        trials, _ = calibrator.similar_trials(enrolment, test, 0.0 if short else SHORT_SECONDS)
+        return calibrator.threshold(point.rate / candidates, trials)
+
+    (enrolled, row_of), (tested, column_of) = _kinds(enrolments), _kinds(tests)
+    table = [[threshold(a, b, bool(a_short or b_short)) for b, b_short in tested] for a, a_short in enrolled]
+    return np.asarray(np.array(table)[np.ix_(row_of, column_of)])
+
+
+def _kinds(side: SideInformation) -> tuple[list[list[int]], Ints]:
+    """The distinct pairs of likeliest condition and whether the speech is short, and which of them each row has."""
+    pairs = np.column_stack([side.conditions.argmax(axis=1), side.seconds < SHORT_SECONDS])
+    kinds, kind_of = np.unique(pairs, axis=0, return_inverse=True)
+    return kinds.tolist(), kind_of.ravel()
 
 
 def described(point: OperatingPoint) -> str:
