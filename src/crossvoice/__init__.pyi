@@ -35,6 +35,7 @@ from .metrics.error_rates import ErrorRates as ErrorRates
 from .metrics.error_rates import error_rates as error_rates
 from .metrics.score_files import evaluate as evaluate
 from .model.embedding import embed_corpus as embed_corpus
+from .model.identity import ModelIdentity as ModelIdentity
 from .model.model import Model as Model
 from .model.recipe import Recipe as Recipe
 from .model.scoring import score_trials as score_trials

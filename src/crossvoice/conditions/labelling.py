@@ -35,11 +35,11 @@ def extract_corpus(
             f"{corpus.name} gives no speaker for {some_of(nameless)}. Training needs each one's speaker."
         )
 
-    def measure(recording: Recording) -> tuple[float, Floats]:
+    def measure(recording: Recording) -> tuple[float, Floats, bool]:
         if isinstance(recording.source, StoredVector):
-            return recording.source.seconds or 0.0, np.empty(0, np.float32)
+            return recording.source.seconds or 0.0, np.empty(0, np.float32), False
         observation = extract(recording.source, front_ends, recording.wording)[0]
-        return observation.seconds, observation.spectral_statistics
+        return observation.seconds, observation.spectral_statistics, observation.narrow_band
 
     usable, failures = attempted(measure, corpus.recordings, "Features")
     if not usable:
@@ -61,8 +61,9 @@ def extract_corpus(
             population=recording.labels.get("population"),
             seconds=seconds,
             spectral_statistics=statistics,
+            narrow_band=narrow,
         )
-        for recording, label, (seconds, statistics) in zip(recordings, labels, usable.values(), strict=True)
+        for recording, label, (seconds, statistics, narrow) in zip(recordings, labels, usable.values(), strict=True)
     )
     data = TrainingSet(corpus.name, conditions, tuple(examples))
     return _with_detected_conditions(data) if None in labels else data

@@ -50,7 +50,7 @@ class GalleryFile:
 
     def model(self) -> Model:
         """The gallery's copy of its model."""
-        return model_from_bytes(self._blob("SELECT file FROM model"), f"The model in {self.path}")
+        return model_from_bytes(self._blob("SELECT file FROM model"), f"The model in {self.path}", self.path)
 
     def model_stamp(self) -> bytes:
         """The start of the model's file, which holds its checksum and so shows cheaply that it was replaced."""

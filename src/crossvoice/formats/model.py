@@ -1,5 +1,6 @@
 """The model file: safetensors, with everything but the arrays as JSON in its metadata."""
 
+import hashlib
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -14,6 +15,7 @@ from safetensors import SafetensorError, safe_open
 
 from crossvoice.errors import CrossvoiceError
 from crossvoice.formats.migrations import FORMAT_VERSION, check_version, migrated
+from crossvoice.model.identity import Origin
 from crossvoice.model.model import Model
 from crossvoice.runtime.outputs import writing
 from crossvoice.systems.embedding.custom import BackEnd, Custom, EncoderFunction
@@ -96,9 +98,8 @@ def _read(path: Path | str) -> Model:
         raise CrossvoiceError(f"{path} is larger than the limit of {MOST_GIGABYTES} GB for a model. Check the path.")
     try:
         with safe_open(path, "numpy") as file:
-            return _decode(
-                file.metadata() or {}, {name: file.get_tensor(name) for name in file.offset_keys()}, str(path)
-            )
+            tensors = {name: file.get_tensor(name) for name in file.offset_keys()}
+            return _decode(file.metadata() or {}, tensors, str(path), Path(path))
     except (SafetensorError, OSError, TypeError) as error:
         raise CrossvoiceError(f"{path} is not a whole crossvoice model ({error}). Copy or train it again.") from error
 
@@ -133,18 +134,18 @@ def _plain(value: Any, store: Callable[[str, NDArray[Any]], str], place: tuple[o
     return store(".".join(map(str, place)), value) if isinstance(value, np.ndarray) else value
 
 
-def model_from_bytes(data: bytes, name: str) -> Model:
-    """The model that `model_to_bytes` wrote. Messages call it `name`."""
+def model_from_bytes(data: bytes, name: str, path: Path | None = None) -> Model:
+    """The model that `model_to_bytes` wrote, as kept within the file `path`. Messages call it `name`."""
     try:
         tensors = safetensors.numpy.load(data)
     except SafetensorError as error:
         raise CrossvoiceError(f"{name} is not a whole crossvoice model ({error}). Restore it from a copy.") from error
     # The library reads metadata only from files. It is in the JSON that follows the 8-byte length.
     index = msgspec.json.decode(data[8 : 8 + int.from_bytes(data[:8], "little")])
-    return _decode(index.get("__metadata__", {}), tensors, name)
+    return _decode(index.get("__metadata__", {}), tensors, name, path)
 
 
-def _decode(metadata: Mapping[str, str], tensors: Tensors, name: str) -> Model:
+def _decode(metadata: Mapping[str, str], tensors: Tensors, name: str, path: Path | None) -> Model:
     if _METADATA_KEY not in metadata:
         raise CrossvoiceError(f"{name} holds tensors but is not a crossvoice model. Give a model that it trained.")
     try:
@@ -163,7 +164,30 @@ def _decode(metadata: Mapping[str, str], tensors: Tensors, name: str) -> Model:
         raise CrossvoiceError(
             f"{name} is whole, but holds something from a newer crossvoice ({error}). Upgrade to read it."
         ) from error
+    vars(model)["origin"] = Origin(path and path.absolute(), header.checksum, path == BUILT_IN or _is_built_in(model))
     return model
+
+
+def _is_built_in(model: Model) -> bool:
+    """Whether a model has the systems and the calibration corpus of the built-in one, as its copy in a gallery has."""
+    header = _header(BUILT_IN)
+    plain = msgspec.json.decode(header.model) if header else {}
+    return model.id == plain.get("id") and model.training.calibration_corpus == plain["training"]["calibration_corpus"]
+
+
+def file_sha256(model: Model) -> str | None:
+    """The SHA-256 of the model file that a model was read from. None if there is none, or it has been replaced."""
+    path = model.origin.path
+    if path is None or (header := _header(path)) is None or header.checksum != model.origin.checksum:
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _header(path: Path) -> _Header | None:
+    with suppress(SafetensorError, OSError, msgspec.DecodeError), safe_open(path, "numpy") as file:
+        return msgspec.json.decode((file.metadata() or {}).get(_METADATA_KEY, ""), type=_Header)
+    return None
 
 
 def _checksum(description: bytes, tensors: Tensors) -> int:

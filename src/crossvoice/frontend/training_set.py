@@ -41,6 +41,7 @@ class Example:
     population: str | None  # speakers are compared only within one
     seconds: float  # of speech; 0 for a stored vector that does not say
     spectral_statistics: Floats  # its long-term spectral statistics; a stored vector has none
+    narrow_band: bool
 
     @property
     def stratum(self) -> tuple[str | None, str | None]:

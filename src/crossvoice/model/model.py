@@ -1,6 +1,8 @@
 """The trained model: recordings in, probes and voiceprints between, likelihood ratios out."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,8 +18,11 @@ from crossvoice.corpus.vectors import StoredVector, origin_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.frontend.extraction import Utterance
 from crossvoice.frontend.front_ends import FrontEnd
+from crossvoice.model.identity import ModelIdentity, Origin
 from crossvoice.model.normalised_system import Enrolment, NormalisedSystem
+from crossvoice.model.reference_data import ReferenceData
 from crossvoice.runtime.forks import forks_wait
+from crossvoice.runtime.packing import pack
 from crossvoice.runtime.records import Record
 from crossvoice.systems.catalogue import AnyProbe
 from crossvoice.systems.embedding.embedders import Embedder
@@ -37,6 +42,7 @@ class TrainingSummary(Record, frozen=True):
     typical_seconds: float  # assumed of a stored vector that does not say
     simulated: bool
     unlinked: tuple[tuple[str, str], ...]  # pairs of conditions that share no speaker, and so use condition means
+    reference: ReferenceData | None = None  # of the calibration corpus; None if that was not recorded
 
 
 class Probe(Record, frozen=True):
@@ -71,6 +77,8 @@ class Voiceprint(Record, frozen=True, array_like=True):
 class Model(Record, frozen=True):
     """One or more fused systems with their calibration, as `train_model` and `load_model` return it. It never changes.
 
+    Its `identity` names it and its calibration, as every answer does.
+
     >>> "landline" in model.conditions, model.calibrator is None
     (True, False)
     """
@@ -84,6 +92,24 @@ class Model(Record, frozen=True):
     calibrator: Calibrator | None  # None if it is not calibrated
     training: TrainingSummary
     vad_version: int = VAD_VERSION  # of the speech detection that it was trained with
+
+    @cached_property
+    def origin(self) -> Origin:
+        """Where it was read from. The reader sets this, and neither a file nor a changed copy keeps it."""
+        return Origin()
+
+    @cached_property
+    def identity(self) -> ModelIdentity:
+        """Its name and id, whether it is built in or from a file, and what it was calibrated on."""
+        path, built_in = self.origin.path, self.origin.built_in
+        return ModelIdentity(
+            name=self.name,
+            id=self.id,
+            built_in=built_in,
+            file=str(path) if path and not built_in else None,
+            calibration_id=hashlib.sha256(pack(self.calibrator)).hexdigest() if self.calibrator else None,
+            calibrated_on=self.training.calibration_corpus if self.calibrator else None,
+        )
 
     @property
     def front_ends(self) -> list[FrontEnd]:

@@ -22,6 +22,7 @@ from crossvoice.model.cross_validation import cross_validate
 from crossvoice.model.model import Model, TrainingSummary
 from crossvoice.model.normalised_system import NormalisedSystem
 from crossvoice.model.recipe import Recipe
+from crossvoice.model.reference_data import reference_data
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.packing import pack
 from crossvoice.runtime.parallel import within_workers
@@ -64,7 +65,9 @@ def train_model(corpus: Corpus, recipe: Recipe, *, cohort: Corpus | None = None,
     if recipe.calibrate:  # on trials of held-out speakers, scored by systems that are fitted without them
         calibrator = cross_validate(data, prepared, recipe.seed, recipe.fusion)
         _note_weak_calibration(calibrator, corpus)
-    return msgspec.structs.replace(prepared.fit(), calibrator=calibrator)
+    reference = calibrator and reference_data(corpus, data, calibrator, is_training_corpus=True)
+    training = msgspec.structs.replace(prepared.summary, reference=reference)
+    return msgspec.structs.replace(prepared.fit(), calibrator=calibrator, training=training)
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,8 @@ def calibrate_model(model: Model, corpus: Corpus, *, seed: int = 0) -> Model:
     if calibrator is None:
         raise CrossvoiceError(f"{_NEEDED}, and {corpus.name} has too few. Add speakers or recordings.")
     _note_weak_calibration(calibrator, corpus)
-    training = msgspec.structs.replace(model.training, calibration_corpus=Path(corpus.name).name)
+    reference = reference_data(corpus, data, calibrator, is_training_corpus=False)
+    training = msgspec.structs.replace(model.training, calibration_corpus=Path(corpus.name).name, reference=reference)
     familiarity = _familiarity(data) or model.familiarity  # stored vectors say nothing of how audio sounds
     return msgspec.structs.replace(model, calibrator=calibrator, familiarity=familiarity, training=training)
 
