@@ -13,8 +13,8 @@ from crossvoice.audio.signal import Samples, Source
 from crossvoice.errors import AudioError
 from crossvoice.frontend.extraction import extract
 from crossvoice.model.model import Model, Probe
+from crossvoice.model.talkers import seems_two_talkers
 from crossvoice.runtime.parallel import one_blas_thread, parallel_map
-from crossvoice.verification.talkers import seems_two_talkers
 
 Clip = str | PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | tuple[NDArray[Any], int] | Source
 """A recording as `compare` and a `Gallery` take it.

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 from crossvoice.calibration.decision import DEFAULT_POINT, OperatingPoint
 from crossvoice.formats.model import ModelOrPath, model_of
 from crossvoice.model.model import Model, Probe, Voiceprint
+from crossvoice.model.outliers import are_outliers
+from crossvoice.model.repeats import file_fingerprints, is_repeat
 from crossvoice.verification.clips import Clip, Clips, ProbedClip, clip_list, probe_clips
-from crossvoice.verification.repeats import file_fingerprints, is_repeat
-
-_STRANGER_LLR = -2.5  # Judgement: below this against the speaker's other recordings, a recording draws a warning
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def examine(known: Clips, questioned: Clip, *, model: ModelOrPath = None, at: Op
     warnings = [*(warning for clip in (*enrolled, test) for warning in clip.warnings), *outliers]
     probes = [recording.probe for recording in enrolled]
     fingerprints = {fingerprint for recording in enrolled for fingerprint in file_fingerprints(recording.source)}
-    if repeated := is_repeat(test, fingerprints, probes):
+    if repeated := is_repeat(test.source, test.probe, fingerprints, probes):
         warnings.append(
             f"Both sides come from the recording {test.source.name}, which makes the evidence far too strong."
         )
@@ -121,12 +121,10 @@ def outlier_warnings(model: Model, clips: Sequence[ProbedClip], earlier: Sequenc
     probes = [*(clip.probe for clip in clips), *earlier]
     if len(probes) < 2:
         return []
-    others = model.enrol([probes[:i] + probes[i + 1 :] for i in range(len(clips))], [None] * len(clips))
-    llrs = model.llrs(others, probes[: len(clips)]).diagonal()
+    others = [probes[:i] + probes[i + 1 :] for i in range(len(clips))]
     return [
         f"{clip.source.name} does not sound like the speaker's other recordings."
-        for clip, llr in zip(clips, llrs, strict=True)
-        if llr < _STRANGER_LLR
+        for clip in compress(clips, are_outliers(model, probes[: len(clips)], others))
     ]
 
 

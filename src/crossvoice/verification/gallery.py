@@ -16,6 +16,7 @@ from crossvoice.errors import CrossvoiceError
 from crossvoice.formats.gallery import GalleryFile, is_unstarted, transaction
 from crossvoice.formats.model import ModelOrPath, model_of
 from crossvoice.model.model import Model, Probe
+from crossvoice.model.repeats import is_repeat
 from crossvoice.runtime.outputs import check_outputs, writing
 from crossvoice.runtime.parallel import batches
 from crossvoice.runtime.progress import note
@@ -28,7 +29,6 @@ from crossvoice.verification.comparison import (
     summarise_speech,
 )
 from crossvoice.verification.identification import Identification, identify
-from crossvoice.verification.repeats import is_repeat
 
 MAX_IMPORT_GB = 8  # an import holds all its probes in memory
 
@@ -112,7 +112,7 @@ class Gallery:
         model = self.model
         (test,) = probe_clips(model, [recording])
         warnings = test.warnings
-        if is_repeat(test, enrolled.keys(), enrolled.values()):
+        if is_repeat(test.source, test.probe, enrolled.keys(), enrolled.values()):
             warnings.append(
                 f"{test.source.name} comes from the very recording that {name!r} was enrolled from, "
                 "which makes the evidence far too strong."
