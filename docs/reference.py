@@ -9,7 +9,7 @@ from pathlib import Path
 PAGE = Path(__file__).with_suffix(".md")
 PACKAGE = Path(__file__).parents[1] / "src" / "crossvoice"
 SECTIONS = {  # the beginnings of the names of each one's modules
-    "Comparing, verifying and identifying": ("verification", "report.case_page"),
+    "Comparing, verifying and identifying": ("verification", "calibration.decision", "report.case_page"),
     "Training and scoring": ("formats", "model", "systems.embedding.embedders"),
     "Your own encoder or back end": ("systems.embedding.custom",),
     "Corpora, trials, scores and vectors": ("corpus",),

@@ -70,3 +70,6 @@ from .verification.identification import Identification as Identification
 from .verification.inspection import Finding as Finding
 from .verification.inspection import Inspection as Inspection
 from .verification.inspection import inspect_recording as inspect_recording
+from .verification.validation import Validation as Validation
+from .verification.validation import ValidationPoint as ValidationPoint
+from .verification.validation import validate as validate

@@ -6,9 +6,11 @@ import sys
 from importlib.metadata import version
 
 import pytest
+from msgspec.structs import replace
 from tiny_encoder import write_encoder
 from typer.testing import CliRunner
 
+from crossvoice import load_model, save_model
 from crossvoice.cli import app
 from crossvoice.demo.story import CLIPS, ENROLLED, STRANGER
 from crossvoice.errors import CrossvoiceError
@@ -106,15 +108,42 @@ def test_the_gallery_commands_agree_with_compare():
     assert compared["questioned"]["seconds"] == answer("inspect", QUESTIONED)["findings"][0]["seconds"]
     assert "times more likely if one speaker" in run("compare", KNOWN, QUESTIONED, "--prior", 0.5)
     run("enroll", "john", KNOWN)
-    rounded = {name: pytest.approx(compared[name], abs=1e-3) for name in ("llr", "log10_lr", "interval")}
+    rounded = {
+        name: pytest.approx(compared[name], abs=1e-3) for name in ("llr", "log10_lr", "interval", "log10_interval")
+    }
     assert answer("verify", "john", QUESTIONED) == compared | rounded
-    assert answer("identify", QUESTIONED)["speaker"] == "john"
+    found = answer("identify", QUESTIONED)
+    assert (found["speaker"], found["candidates"][0]["interval"]) == ("john", rounded["interval"])
     run("gallery", "export", "copy.db")
     run("gallery", "remove", "john")
     assert answer("gallery", "list") == {"speakers": []}
     assert answer("identify", QUESTIONED)["speaker"] is None
     run("gallery", "import", "copy.db")
     assert run("gallery", "list").startswith("john: ")
+
+
+@pytest.mark.parametrize("from_file", [False, True])
+def test_every_answer_names_its_model_and_calibration(from_file, tmp_path):
+    model = load_model()
+    if from_file:
+        model = replace(model, training=replace(model.training, calibration_corpus="mine.csv"))
+        save_model(model, "mine")
+    chosen, clip = ("--model", "mine") * from_file, f"{QUESTIONED}#0-3"
+    for command in (
+        ("compare", clip, clip, *chosen),
+        ("inspect", clip, *chosen),
+        ("enroll", "john", clip, *chosen),
+        ("verify", "john", clip),
+        ("identify", clip),
+    ):
+        named, text = answer(*command)["model"], run(*command)
+        file = str(tmp_path / ("mine" if "mine" in command else "default.db")) if from_file else None
+        assert named == vars(model.identity) | {"built_in": not from_file, "file": file}
+        assert f"{model.id[:12]} ({f'from {file}' if from_file else 'built-in'})" in text
+        assert f"{named['calibration_id'][:12]} on {model.training.calibration_corpus}" in text
+        assert ("95 % interval" in text) == (command[0] not in ("inspect", "enroll"))
+    card = answer("inspect", *chosen)
+    assert (card["built_in"], card["calibration"]["id"]) == (not from_file, model.identity.calibration_id)
 
 
 def test_the_demo_knows_its_voices_and_not_the_stranger(tmp_path):

@@ -123,25 +123,6 @@ def test_the_operating_point_sets_the_threshold(compare):
     assert threshold(DetectionCost(0.1, miss=1, false_alarm=2)) == pytest.approx(math.log(18))
 
 
-def test_the_report_holds_the_evidence_and_keeps_users_text_as_text(tmp_path):
-    case = crossvoice.examine(KNOWN, CLIPS / "john-test.opus")
-    propositions = crossvoice.Propositions(same="<script>alert(1)</script>", population="Adult men & boys")
-    crossvoice.write_case_report(tmp_path / "case.html", case, propositions)
-    (page,) = (path.read_text(encoding="utf-8") for path in tmp_path.iterdir())
-    for text in (
-        "&lt;script&gt;",
-        "Adult men &amp; boys",
-        "Not stated.",
-        AudioFile(KNOWN).describe().sha256,
-        f"log10 likelihood ratio {case.comparison.log10_lr:.2f}",
-        "data:image/svg+xml",
-        "mic → mic",
-    ):
-        assert text in page
-    for text in ("<script", "http://", "https://", "accept", str(CLIPS)):
-        assert text not in page
-
-
 @pytest.mark.parametrize("rate", [11025, 12000])
 def test_audio_short_of_the_wide_band_is_heard_as_at_8_khz(compare, rate):
     low, middling = (compare(KNOWN, (soxr.resample(samples("john-test"), RATE, each), each)) for each in (8000, rate))

@@ -93,9 +93,8 @@ class AudioFile:
             return _fingerprint(_file_sha256(content), self.selection)
 
     def describe(self) -> FileDescription:
-        with _content(self.path, self.name) as content, closing(open_decoder(content, self.track)) as decoder:
-            header, seconds, sha256 = decoder.header, reading.length(decoder), _file_sha256(content)
-        return FileDescription(header.format, header.codec, header.rate, header.channels, seconds, sha256)
+        with _content(self.path, self.name) as content:
+            return _description(content, self.track, _file_sha256(content))
 
 
 @dataclass(frozen=True)
@@ -130,14 +129,18 @@ class AudioBytes:
     def read(self) -> Audio:
         with _content(self.content, self.name) as content:
             return reading.read(
-                content, self._selection, self.name, lambda other: f"AudioBytes(content, {str(other)[1:]!r})"
+                content, self.selection, self.name, lambda other: f"AudioBytes(content, {str(other)[1:]!r})"
             )
 
     def fingerprint(self) -> str:
-        return _fingerprint(hashlib.sha256(self.content).hexdigest(), self._selection)
+        return _fingerprint(hashlib.sha256(self.content).hexdigest(), self.selection)
+
+    def describe(self) -> FileDescription:
+        with _content(self.content, self.name) as content:
+            return _description(content, self.selection.track, hashlib.sha256(self.content).hexdigest())
 
     @property
-    def _selection(self) -> Selection:
+    def selection(self) -> Selection:
         selection = parse_selection(self.select) if self.select else Selection()
         return selection._replace(spans=merged(selection.spans))
 
@@ -151,6 +154,12 @@ def _content(origin: Path | bytes, name: str) -> Iterator[Content]:
         raise AudioError(f"Cannot read {name}: {error}") from error
     except OSError as error:
         raise AudioError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
+
+
+def _description(content: Content, track: int | None, sha256: str) -> FileDescription:
+    with closing(open_decoder(content, track)) as decoder:
+        header, seconds = decoder.header, reading.length(decoder)
+    return FileDescription(header.format, header.codec, header.rate, header.channels, seconds, sha256)
 
 
 def _fingerprint(sha256: str, selection: Selection) -> str:

@@ -1,15 +1,17 @@
 """`crossvoice compare` and `crossvoice inspect`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter, Context, Option
 
 from crossvoice.cli import options
 from crossvoice.cli.output import PAGE_SUFFIXES, check_suffix, prepare_outputs, show
 
 
 def compare(
+    context: Context,
     recordings: Annotated[list[str], Argument(metavar="KNOWN... QUESTIONED", help=options.RECORDING_HELP)],
     model: options.ModelFile = None,
     rate: options.FalseAccepts = None,
@@ -20,6 +22,8 @@ def compare(
     same: Annotated[str | None, Option(help="For the report: the same-speaker proposition.")] = None,
     different: Annotated[str | None, Option(help="For the report: the different-speaker proposition.")] = None,
     population: Annotated[str | None, Option(help="For the report: the relevant population.")] = None,
+    case_name: Annotated[str | None, Option("--case", help="For the report: the case's name or number.")] = None,
+    examiner: Annotated[str | None, Option(help="For the report: who made the comparison.")] = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -29,8 +33,9 @@ def compare(
     decision.
     """
     from crossvoice.audio.file import AudioFile
-    from crossvoice.report.answers import comparison_lines, comparison_record
+    from crossvoice.report.answers import comparison_lines, comparison_record, validation_lines, validation_record
     from crossvoice.verification.comparison import examine
+    from crossvoice.verification.validation import validate
 
     *known, questioned = recordings
     if not known:
@@ -39,15 +44,39 @@ def compare(
         check_suffix(report, PAGE_SUFFIXES)
         inputs = [model, *(AudioFile.parse(recording).path for recording in recordings)]
         prepare_outputs("case", [report], inputs, overwrite=overwrite)
-    elif same or different or population:
-        raise BadParameter("propositions and the population go in a report.", param_hint="--report")
+    elif same or different or population or case_name or examiner:
+        raise BadParameter(
+            "propositions, the population, the case and the examiner go in a report.", param_hint="--report"
+        )
     case = examine(known, questioned, model=model, at=options.operating_point(rate, prior, miss, false_alarm))
+    result = case.comparison
+    record, lines = comparison_record(result), comparison_lines(result)
     if report:
         from crossvoice.report.case_page import Propositions, write_case_report
 
-        write_case_report(report, case, Propositions(same, different, population), overwrite=overwrite)
-    result = case.comparison
-    show(comparison_record(result), comparison_lines(result), as_json=as_json, warnings=result.warnings)
+        stated, command = Propositions(same, different, population), _command(context)
+        write_case_report(
+            report, case, stated, case_name=case_name, examiner=examiner, command=command, overwrite=overwrite
+        )
+        validation = validate(case)
+        record["validation"] = validation_record(validation)
+        lines += validation_lines(validation)
+    show(record, lines, as_json=as_json, warnings=result.warnings)
+
+
+def _command(context: Context) -> str:
+    """The comparison as a shell would take it, with files named as the report names them."""
+    from crossvoice.audio.file import AudioFile
+    from crossvoice.report.exhibits import short_names
+
+    words = ["crossvoice", "compare", *short_names([AudioFile.parse(text) for text in context.params["recordings"]])]
+    for option in context.command.params:
+        value = context.params[str(option.name)]
+        if value is True:
+            words.append(option.opts[0])
+        elif option.name != "recordings" and value is not None and value is not False:
+            words += option.opts[0], Path(value).name if option.name in ("model", "report") else str(value)
+    return shlex.join(words)
 
 
 def inspect(

@@ -23,13 +23,13 @@ def enroll(
     as_json: options.AsJson = False,
 ) -> None:
     """Add recordings of a speaker to the gallery."""
-    from crossvoice.report.answers import speech_in_words
+    from crossvoice.report.answers import identity_lines, speech_in_words
     from crossvoice.verification.gallery import Gallery
 
     opened = Gallery(gallery, model=model)
     result = opened.enroll(name, recordings)
     line = f"Enrolled {result.speaker} in {opened.path}: {speech_in_words(result.speech)}"
-    show(result, [line], as_json=as_json, warnings=result.warnings)
+    show(result, [line, *identity_lines(result.model, width=7)], as_json=as_json, warnings=result.warnings)
 
 
 def verify(

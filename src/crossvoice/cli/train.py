@@ -49,7 +49,7 @@ def train(
             simulate=simulate,
         )
     save_model(model, out, overwrite=overwrite)
-    _describe(model, as_json)
+    _describe(model, out, as_json)
 
 
 def calibrate(
@@ -77,11 +77,11 @@ def calibrate(
     with cluster(scheduler):
         calibrated = calibrate_model(load_model(model), recordings)
     save_model(calibrated, out, overwrite=overwrite)
-    _describe(calibrated, as_json)
+    _describe(calibrated, out, as_json)
 
 
-def _describe(model: "Model", as_json: bool) -> None:
+def _describe(model: "Model", out: Path, as_json: bool) -> None:
     from crossvoice.report.model_card import model_lines, model_record
 
-    record = model_record(model)
+    record = model_record(model, saved_as=out)
     show(record, model_lines(record), as_json=as_json)

@@ -8,6 +8,7 @@ from crossvoice.corpus.simulated import write_simulated
 from crossvoice.metrics.error_rates import DetectionCost
 from crossvoice.report.answers import comparison_lines, speech_in_words
 from crossvoice.report.case_page import Propositions, write_case_report
+from crossvoice.report.evidence import log_figures
 from crossvoice.runtime.outputs import check_outputs
 from crossvoice.verification.comparison import examine
 from crossvoice.verification.gallery import Gallery
@@ -34,9 +35,10 @@ def run_demo(out: Path, *, overwrite: bool = False) -> Iterator[str]:
             write_simulated(CLIPS / f"{name}-test.opus", call, ["landline"], overwrite=overwrite)
         yield "\n2. Verify each, saying other words over a simulated phone; then a stranger who claims to be one"
         yield "   (at even odds, as --prior 0.5; the default of 1 % false accepts needs stronger evidence)"
+        yield "   Each LLR is followed by its 95 % interval."
         for caller, claimed in [*zip(ENROLLED, ENROLLED, strict=True), (STRANGER, ENROLLED[-1])]:
             result = gallery.verify(claimed, calls[caller], at=EVEN_ODDS)
-            yield f"   {caller:9} as {claimed:9} LLR {result.llr:6.2f}  {result.decision}"
+            yield f"   {caller:9} as {claimed:9} LLR {log_figures(result.llr, result.interval):23} {result.decision}"
 
         yield "\n3. Identify each caller"
         for caller, call in calls.items():
@@ -50,5 +52,7 @@ def run_demo(out: Path, *, overwrite: bool = False) -> Iterator[str]:
         different="They are different voices.",
         population="None: this is a demonstration with synthetic speech.",
     )
-    write_case_report(report, case, propositions, overwrite=overwrite)
+    write_case_report(
+        report, case, propositions, case_name="Demonstration", command="crossvoice demo", overwrite=overwrite
+    )
     yield f"   Report:     {report}"

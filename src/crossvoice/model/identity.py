@@ -19,8 +19,8 @@ class Origin:
 class ModelIdentity:
     """The model behind an answer, and what it was calibrated on. As a string, it is one line that says so.
 
-    >>> model.identity.name, model.identity.built_in
-    ('neural', True)
+    >>> cv.compare("ana-1.opus", "ben.opus").model == model.identity, model.identity.built_in
+    (True, True)
     """
 
     name: str  # of its systems, joined with +

@@ -23,10 +23,16 @@ class ReferenceData(Record, frozen=True):
     is_training_corpus: bool  # if not, it was given to `calibrate_model`
     # The speakers who can give a same-speaker trial with no, one and two narrow-band sides. None for stored vectors.
     speakers_by_narrow_sides: tuple[int, ...] | None
+    speakers_in_training: int = 0  # of a corpus given to `calibrate_model`, by their names
 
 
 def reference_data(
-    corpus: Corpus, data: TrainingSet, calibrator: Calibrator, *, is_training_corpus: bool
+    corpus: Corpus,
+    data: TrainingSet,
+    calibrator: Calibrator,
+    *,
+    is_training_corpus: bool,
+    speakers_in_training: int = 0,
 ) -> ReferenceData:
     """Describe `data`, the usable part of `corpus`, on which `calibrator` was fitted."""
     return ReferenceData(
@@ -35,6 +41,7 @@ def reference_data(
         simulated=any("simulated" in recording.labels for recording in corpus),
         is_training_corpus=is_training_corpus,
         speakers_by_narrow_sides=None if data.stored_vectors else _by_narrow_sides(data, calibrator.across_sessions),
+        speakers_in_training=speakers_in_training,
     )
 
 

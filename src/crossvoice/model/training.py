@@ -122,7 +122,7 @@ def calibrate_model(model: Model, corpus: Corpus, *, seed: int = 0) -> Model:
     if calibrator is None:
         raise CrossvoiceError(f"{_NEEDED}, and {corpus.name} has too few. Add speakers or recordings.")
     _note_weak_calibration(calibrator, corpus)
-    reference = reference_data(corpus, data, calibrator, is_training_corpus=False)
+    reference = reference_data(corpus, data, calibrator, is_training_corpus=False, speakers_in_training=len(shared))
     training = msgspec.structs.replace(model.training, calibration_corpus=Path(corpus.name).name, reference=reference)
     familiarity = _familiarity(data) or model.familiarity  # stored vectors say nothing of how audio sounds
     return msgspec.structs.replace(model, calibrator=calibrator, familiarity=familiarity, training=training)

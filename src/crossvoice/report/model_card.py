@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from crossvoice.calibration.calibrator import SHORT_SECONDS, Calibrator
@@ -10,12 +11,14 @@ from crossvoice.model.model import Model
 from crossvoice.report.wording import decimal, is_rough, percent
 
 
-def model_record(model: Model) -> dict[str, Any]:
-    """What `train`, `calibrate` and `inspect` print as JSON."""
-    training = model.training
+def model_record(model: Model, saved_as: Path | None = None) -> dict[str, Any]:
+    """What `train`, `calibrate` and `inspect` print as JSON. `saved_as` is the file of a model that was just made."""
+    training, identity = model.training, model.identity
     return {
         "id": model.id,
         "system": model.name,
+        "built_in": identity.built_in,
+        "file": str(saved_as.absolute()) if saved_as else identity.file,
         "corpus": training.corpus,
         "simulated": training.simulated,
         "speakers": len(training.speakers),
@@ -30,8 +33,9 @@ def model_record(model: Model) -> dict[str, Any]:
 
 def model_lines(record: dict[str, Any]) -> list[str]:
     """A `model_record` in words."""
+    place = " (built-in)" if record["built_in"] else f" (in {record['file']})" if record["file"] else ""
     return [
-        f"Model {record['id'][:12]}: {record['system']}",
+        f"Model {record['id'][:12]}: {record['system']}{place}",
         f"Trained on {record['corpus']}: {record['speakers']:,} speakers, {record['speech_hours']:.1f} hours of speech"
         + (", through simulated channels" if record["simulated"] else ""),
         "Conditions: " + ", ".join(f"{name} ({count:,} recordings)" for name, count in record["conditions"].items()),
@@ -44,7 +48,9 @@ def model_lines(record: dict[str, Any]) -> list[str]:
 def _calibration(model: Model, calibrator: Calibrator) -> dict[str, Any]:
     long = calibrator.seconds >= SHORT_SECONDS
     return {
+        "id": model.identity.calibration_id,
         "corpus": model.training.calibration_corpus,
+        "corpus_sha256": model.training.reference and model.training.reference.sha256,
         "speakers": calibrator.speakers,
         "target_speakers": calibrator.target_speakers,
         "across_sessions": calibrator.across_sessions,
@@ -67,6 +73,7 @@ def _calibration_lines(calibration: dict[str, Any] | None) -> list[str]:
     lengths = {f"{SHORT_SECONDS:g} s of speech or more": calibration["long"], "less speech": calibration["short"]}
     return [
         f"Calibrated on {calibration['corpus']}: {calibration['speakers']} speakers",
+        f"  calibration {calibration['id'][:12]}, corpus SHA-256 {calibration['corpus_sha256'] or 'not recorded'}",
         f"  target trials from {calibration['target_speakers']} of them, across {pairs}",
         f"  LLRs stay between {calibration['lowest_llr']:.1f} and {calibration['highest_llr']:.1f}",
         *(

@@ -45,7 +45,7 @@ def write_page(
             files[path.with_name(f"{path.stem}-{name}.svg")] = svg
             files[path.with_name(f"{path.stem}-{name}.pdf")] = rendered(figure, "pdf")
     page = _TEMPLATES.get_template(f"{kind}.html").render(images=images, version=version("crossvoice"), **context)
-    files[path] = page.encode()
+    files[path] = page.encode(errors="backslashreplace")  # a name or an argument may hold bytes that are not text
     check_outputs(kind, files, overwrite=overwrite)
     for file, content in files.items():
         with writing(kind, file, overwrite=overwrite) as partial:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from crossvoice.calibration.decision import DEFAULT_POINT, OperatingPoint
 from crossvoice.formats.model import ModelOrPath, model_of
+from crossvoice.model.identity import ModelIdentity
 from crossvoice.model.model import Model, Probe, Voiceprint
 from crossvoice.model.outliers import are_outliers
 from crossvoice.model.repeats import file_fingerprints, is_repeat
@@ -29,7 +30,9 @@ class SpeechSummary:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The evidence that two sides are one speaker, as `llr` and `log10_lr`, with its `decision` and `accepted`.
+    """The evidence that two sides are one speaker, with its `decision` and `accepted`, and the `model` that gave it.
+
+    The evidence is `llr` with its `interval`, or in base 10 `log10_lr` with its `log10_interval`.
 
     >>> result = cv.compare("ana-1.opus", "ana-2.opus")
     >>> result.log10_lr > 0, result.accepted
@@ -43,11 +46,17 @@ class Comparison:
     known: SpeechSummary
     questioned: SpeechSummary
     warnings: tuple[str, ...]
+    model: ModelIdentity
 
     @property
     def log10_lr(self) -> float:
         """The base-10 logarithm of the likelihood ratio."""
         return self.llr / math.log(10)
+
+    @property
+    def log10_interval(self) -> tuple[float, float]:
+        """The 95 % interval of `log10_lr`."""
+        return self.interval[0] / math.log(10), self.interval[1] / math.log(10)
 
     @property
     def accepted(self) -> bool:
@@ -75,6 +84,12 @@ class Case:
     has_outliers: bool  # whether the known recordings do not all sound alike
     repeated: bool  # whether the questioned recording is one of them
     comparison: Comparison
+    fingerprints: tuple[str, ...]  # of the known recordings and the questioned one, as they were when compared
+
+    @property
+    def clips(self) -> list[ProbedClip]:
+        """The known recordings, and then the questioned one."""
+        return [*self.known, self.questioned]
 
 
 def compare(
@@ -100,7 +115,8 @@ def examine(known: Clips, questioned: Clip, *, model: ModelOrPath = None, at: Op
     model = model_of(model)
     *given, test = probe_clips(model, [*clip_list(known), questioned])
     # A file given twice is not twice the evidence.
-    enrolled = list({clip.source.fingerprint(): clip for clip in given}.values())
+    distinct = {clip.source.fingerprint(): clip for clip in given}
+    enrolled, compared = list(distinct.values()), (*distinct, test.source.fingerprint())
 
     outliers = outlier_warnings(model, enrolled, [])
     warnings = [*(warning for clip in (*enrolled, test) for warning in clip.warnings), *outliers]
@@ -113,7 +129,7 @@ def examine(known: Clips, questioned: Clip, *, model: ModelOrPath = None, at: Op
 
     (voiceprint,) = model.enrol([probes], [None])
     comparison = score_comparison(model, voiceprint, probes, test.probe, at, warnings)
-    return Case(model, enrolled, test, voiceprint, bool(outliers), repeated, comparison)
+    return Case(model, enrolled, test, voiceprint, bool(outliers), repeated, comparison, compared)
 
 
 def outlier_warnings(model: Model, clips: Sequence[ProbedClip], earlier: Sequence[Probe]) -> list[str]:
@@ -151,6 +167,7 @@ def score_comparison(
         summarise_speech(model, enrolled),
         summarise_speech(model, [probe]),
         tuple(warnings),
+        model.identity,
     )
 
 

@@ -15,6 +15,7 @@ from crossvoice.corpus.text import some_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.formats.gallery import GalleryFile, is_unstarted, transaction
 from crossvoice.formats.model import ModelOrPath, model_of
+from crossvoice.model.identity import ModelIdentity
 from crossvoice.model.model import Model, Probe
 from crossvoice.model.repeats import is_repeat
 from crossvoice.runtime.outputs import check_outputs, writing
@@ -48,6 +49,7 @@ class Enrolled:
     speaker: str
     speech: SpeechSummary  # all that the gallery now has of them
     warnings: tuple[str, ...]
+    model: ModelIdentity
 
 
 class Gallery:
@@ -96,7 +98,9 @@ class Gallery:
             (name,) = _spelled(file, [name])
             warnings += outlier_warnings(model, clips, list(file.probes(name).values()))
             self._add(file, model, {name: probes})
-            return Enrolled(name, summarise_speech(model, list(file.probes(name).values())), tuple(warnings))
+            return Enrolled(
+                name, summarise_speech(model, list(file.probes(name).values())), tuple(warnings), model.identity
+            )
 
     def add_probes(self, recordings: Recordings) -> None:
         """Enrol many speakers at once, from probes that this gallery's model made."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crossvoice.calibration.decision import OperatingPoint
+from crossvoice.model.identity import ModelIdentity
 from crossvoice.model.model import Model, Voiceprint
 from crossvoice.verification.clips import ProbedClip
 from crossvoice.verification.comparison import SpeechSummary, summarise_speech
@@ -25,6 +26,7 @@ class Candidate:
     speaker: str
     llr: float  # natural log
     threshold: float  # the LLR to exceed in this pair of conditions, for a search of this size
+    interval: tuple[float, float]  # 95 %, of `llr`
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Identification:
     operating_point: OperatingPoint
     questioned: SpeechSummary
     warnings: tuple[str, ...]
+    model: ModelIdentity
 
 
 def identify(
@@ -57,15 +60,22 @@ def identify(
         llrs = model.llrs(list(page.values()), [test.probe])[:, 0]
         leaders = [(float(llrs[i]), names[i], page[names[i]]) for i in np.argsort(-llrs)[:kept]]
         best = heapq.nlargest(kept, best + leaders, key=lambda leader: leader[0])
-    candidates = [
-        Candidate(name, llr, model.thresholds([voiceprint], [test.probe], at, candidates=searched).item())
-        for llr, name, voiceprint in best
-    ]
+    candidates = []
+    for llr, name, voiceprint in best:
+        needed = model.thresholds([voiceprint], [test.probe], at, candidates=searched).item()
+        low, high = model.score([voiceprint], [test.probe]).interval()
+        candidates.append(Candidate(name, llr, needed, (low.item(), high.item())))
     passing = [candidate.speaker for candidate in candidates if candidate.llr > candidate.threshold]
     speaker = candidates[0].speaker if passing and passing[0] == candidates[0].speaker else None
     warnings = test.warnings
     if speaker and len(passing) > 1:
         warnings.append(f"{passing[1]!r} also passes the threshold: the two may be hard to tell apart.")
     return Identification(
-        speaker, tuple(candidates[:top]), searched, at, summarise_speech(model, [test.probe]), tuple(warnings)
+        speaker,
+        tuple(candidates[:top]),
+        searched,
+        at,
+        summarise_speech(model, [test.probe]),
+        tuple(warnings),
+        model.identity,
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from crossvoice.audio.file import AudioFile, FileDescription
 from crossvoice.errors import AudioError
 from crossvoice.formats.model import ModelOrPath, model_of
+from crossvoice.model.identity import ModelIdentity
 from crossvoice.model.model import Model
 from crossvoice.verification.clips import probe_clips
 
@@ -38,6 +39,7 @@ class Inspection:
 
     file: FileDescription
     findings: tuple[Finding, ...]  # the file as given, then each side if it has several and none was chosen
+    model: ModelIdentity  # that found the speech and the conditions
 
 
 def inspect_recording(path: Path | str, *, model: ModelOrPath = None) -> Inspection:
@@ -52,7 +54,7 @@ def inspect_recording(path: Path | str, *, model: ModelOrPath = None) -> Inspect
     description = file.describe()
     numbers = range(1, description.channels + 1) if description.channels > 1 and file.side is None else ()
     selections = [file, *(replace(file, side=side) for side in numbers)]
-    return Inspection(description, tuple(_finding(loaded, selection) for selection in selections))
+    return Inspection(description, tuple(_finding(loaded, selection) for selection in selections), loaded.identity)
 
 
 def _finding(model: Model, file: AudioFile) -> Finding:
