@@ -28,7 +28,7 @@ def test_a_large_ratio_whose_interval_includes_1_is_inconclusive():
         ((99.9, 5000), "at least 99 times more likely if one speaker", "moderate support for one speaker"),
         ((1234, 5000), "at least 1,200 times more likely if one speaker", "strong support for one speaker"),
         ((1 / 900, 1 / 2.58), "at least 2.5 times more likely if two speakers", "weak support for two speakers"),
-        ((1.05, 5000), "barely more likely if one speaker", "no support for either proposition"),
+        ((1.05, 5000), "though perhaps barely, if one speaker", "no support for either proposition"),
     ],
 )
 def test_words_go_by_the_end_nearer_to_1(ratios, words, support):

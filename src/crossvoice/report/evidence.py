@@ -22,9 +22,9 @@ def evidence_in_words(interval: Interval) -> str:
     if low <= 0 <= high:
         return "inconclusive, as the 95 % interval includes a ratio of 1, which favours neither one speaker nor two"
     ratio = _least_ratio(interval)
-    how_much = f"at least {ratio:,f} times" if ratio > 1 else "barely"
+    how_much = f"at least {ratio:,f} times more likely" if ratio > 1 else "more likely, though perhaps barely,"
     favoured = "one speaker made them than if two did" if low > 0 else "two speakers made them than if one did"
-    return f"the recordings are {how_much} more likely if {favoured}"
+    return f"the recordings are {how_much} if {favoured}"
 
 
 def support_in_words(interval: Interval) -> str:
