@@ -15,7 +15,8 @@ import numpy as np
 import crossvoice
 from crossvoice.calibration.decision import DEFAULT_POINT
 from crossvoice.metrics.trial_key import trial_key_of
-from crossvoice.model.probes import Diagnostics, probes_of
+from crossvoice.model.diagnostics import Diagnostics
+from crossvoice.model.probes import probes_of
 
 
 def measure(model, protocol):

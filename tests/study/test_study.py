@@ -103,7 +103,7 @@ def test_results_are_those_of_the_score_files(wu, protocol):
 def test_the_distance_of_ubm_synthesis_is_that_between_two_real_models(wu, protocol):
     recipe = make_recipe("ubm-sms", {"ubm": {"components": 8}, "calibrate": False})
     model = train_model(read_corpus(protocol.train), recipe)
-    voiceprints, _ = voiceprints_of(model, [[each] for each in read_corpus(protocol.enroll)], "enroll")
+    voiceprints = voiceprints_of(model, [[each] for each in read_corpus(protocol.enroll)], "enroll").voiceprints
     # Equation 1 carries an offset over unchanged, and the rows alternate between the two conditions.
     offsets = [each.parts[0].voiceprint.offsets[0] for each in voiceprints]
     distances = model.systems[0].trained.distances

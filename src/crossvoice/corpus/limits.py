@@ -11,6 +11,7 @@ from crossvoice.errors import CrossvoiceError
 MAX_FILE_GB = 16  # of any table, list or file of vectors, unpacked
 MAX_CORPUS_LINES = 20_000_000
 MAX_LIST_LINES = 200_000_000  # of trials or scores
+MAX_PAIRS = 50_000_000  # that are scored without a trial list
 MAX_LINE_MB = 16  # one Lhotse cut may hold hours of aligned words
 MAX_COLUMNS = 1_000  # of trials or scores
 MAX_EXPANSION = 200  # real lists unpack to under 50 times their size, and a run of one byte to 1,000 times

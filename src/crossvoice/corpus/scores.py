@@ -1,4 +1,4 @@
-"""Score files: `enroll-id test-id score`."""
+"""Score files: `enroll-id test-id score`, and perhaps `accept` or `reject`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,6 +28,7 @@ from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.progress import note
 
 _SPOOF = "spoof"
+_DECISIONS = ("reject", "accept")
 _SAMPLED_ROWS = 100
 # WeSpeaker follows a normalised score with the key, the lengths of the two vectors and their cohort means.
 _AFTER_THE_SCORE: tuple[list[str], ...] = ([], ["key"], ["key", *4 * ["number"]])
@@ -47,6 +48,8 @@ class ScoredTrials:
     scores: Floats  # [trials] natural-log likelihood ratios, unless `raw`
     raw: bool = False
     name: str = "scores"  # of the system, in an evaluation
+    accepted: Bools | None = None  # [trials] the decisions, if an operating point was given
+    warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scores", np.asarray(self.scores))
@@ -58,10 +61,13 @@ class ScoredTrials:
         return _joined(self.name, self.scores, _codes_among(self.trials, trials), trials)
 
 
-def write_scores(path: Path | str, trials: Trials, scores: Floats, *, overwrite: bool = False) -> None:
+def write_scores(
+    path: Path | str, trials: Trials, scores: Floats, *, accepted: Bools | None = None, overwrite: bool = False
+) -> None:
     """Write `enroll-id test-id score` in trial order, with the digits that tell all float32 values apart.
 
-    Raises `CrossvoiceError` unless `scores` [trials] has one finite number for each trial.
+    `accepted` [trials] adds `accept` or `reject` as a fourth field. Raises `CrossvoiceError` unless `scores` [trials]
+    has one finite number for each trial.
 
     >>> cv.write_scores("scores.txt", scored.trials, scored.scores)
     """
@@ -69,9 +75,12 @@ def write_scores(path: Path | str, trials: Trials, scores: Floats, *, overwrite:
         raise CrossvoiceError(f"Cannot write {path}: there are {scores.size} scores for {len(trials)} trials.")
     if len(rows := np.flatnonzero(~np.isfinite(scores))):
         raise CrossvoiceError(f"Cannot write {path}: the score is not finite for {trials.named(rows)}.")
-    write_columns(
-        "scores", Path(path), [*id_columns(trials), scores.astype(np.float32, copy=False)], overwrite=overwrite
-    )
+    columns: list[Column | Floats] = [*id_columns(trials), scores.astype(np.float32, copy=False)]
+    if accepted is not None:
+        if accepted.shape != scores.shape or accepted.dtype != bool:
+            raise CrossvoiceError(f"Cannot write {path}: `accepted` needs one boolean for each trial.")
+        columns.append(Column(_DECISIONS, accepted.astype(np.uint8)))
+    write_columns("scores", Path(path), columns, overwrite=overwrite)
 
 
 def read_scores(path: Path | str, trials: Trials) -> Floats:
@@ -114,12 +123,18 @@ def read_keyed_scores(path: Path | str) -> tuple[Floats, Bools]:
 
 def _read(path: Path) -> tuple[ListFile, dict[int, Column], Floats]:
     file = ListFile.open(path, is_header)
-    columns, scores = file.read(_score_position(file))
+    position = _score_position(file)
+    columns, scores = file.read(position)
+    columns = {at: column for at, column in columns.items() if at < max(3, position) or not _holds_decisions(column)}
     if len(rows := np.flatnonzero(~np.isfinite(scores))):
         raise file.line(int(rows[0])).error(
             f"The score is not finite ({len(rows):,} in all). Score these trials again, or remove them."
         )
     return file, columns, scores
+
+
+def _holds_decisions(column: Column) -> bool:
+    return all(value.lower() in _DECISIONS for value in column.values)
 
 
 def _key_position(file: ListFile, columns: dict[int, Column]) -> int:
@@ -144,7 +159,8 @@ def _score_position(file: ListFile) -> int:
     numbers = [at for at, field in enumerate(first) if _is_number(field) and at not in others]
     if not numbers:
         raise file.first.error("It holds no score. Write `enroll-id test-id score` on each line.")
-    match ["key" if field in KEY_WORDS else "number" if at in numbers else "id" for at, field in enumerate(first)]:
+    fields = [(at, field) for at, field in enumerate(first) if at < 3 or field not in _DECISIONS]
+    match ["key" if field in KEY_WORDS else "number" if at in numbers else "id" for at, field in fields]:
         case ["id" | "number", "id" | "number", "number", *rest] if not file.header and rest in _AFTER_THE_SCORE:
             return 2
     fractions = [at for at in numbers if any(_is_number(row[at]) and not row[at].isdecimal() for row in rows)]

@@ -10,6 +10,7 @@ from crossvoice.arrays import Bools, Ints
 from crossvoice.corpus.columns import Column, ListFile, write_columns
 from crossvoice.corpus.key import as_key
 from crossvoice.corpus.layout import is_header, trial_columns
+from crossvoice.corpus.limits import MAX_PAIRS
 from crossvoice.corpus.text import SHOWN_ITEMS, some_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.runtime.progress import note
@@ -61,6 +62,18 @@ class Trials:
         at = np.flatnonzero(ordered[1:] == ordered[:-1])
         order = np.argsort(codes, kind="stable") if len(at) else np.empty(1, np.intp)
         return order[at + 1], order[at]
+
+
+def all_pairs(enroll_ids: Sequence[str], test_ids: Sequence[str]) -> Trials:
+    """The first enrolment against every test, then the second, and so on. More than `MAX_PAIRS` are refused."""
+    enrolments, tests = len(enroll_ids), len(test_ids)
+    if enrolments * tests > MAX_PAIRS:
+        raise CrossvoiceError(
+            f"{enrolments:,} enrolments and {tests:,} tests make {enrolments * tests:,} pairs, and the limit is "
+            f"{MAX_PAIRS:,}. Name the pairs that matter with `trials=`, or score the tests in parts."
+        )
+    enroll, test = np.indices((enrolments, tests), np.int32).reshape(2, -1)
+    return Trials(enroll_ids, test_ids, enroll, test)
 
 
 def read_trials(path: Path | str) -> Trials:

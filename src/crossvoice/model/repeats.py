@@ -1,14 +1,16 @@
 """Whether a recording is one that the speaker was enrolled from, by fingerprints and probes alone."""
 
-from collections.abc import Iterable, Set
+from collections import Counter
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from crossvoice.arrays import Floats
+from crossvoice.arrays import Floats, Ints
 from crossvoice.audio.file import AudioFile
 from crossvoice.audio.signal import Source
 from crossvoice.model.model import Probe
@@ -18,6 +20,8 @@ _SAME_SECONDS = 0.1  # Judgement
 # A relative distance. Measured with the built-in encoder on three of the demo's voices: a quieter 16-bit copy lay
 # within 0.07, and the same voice's other words no nearer than 0.39.
 _SAME_SOUND = 0.1
+_MOST_TIES = 16  # Judgement: of the trials that share a test's highest score, so many are searched for a copy
+_MOST_KEPT = 4096  # measurements of one enrolled recording: an embedding is kept, and frames are not
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,63 @@ class Sound:
         if abs(self.seconds - other.seconds) > _SAME_SECONDS or first.shape != second.shape:
             return False
         return bool(np.linalg.norm(first - second) < _SAME_SOUND * np.linalg.norm(first))
+
+
+@dataclass(frozen=True)
+class Traces:
+    """What is kept of the recordings behind a voiceprint, to know them again among the tests of a trial list."""
+
+    fingerprints: frozenset[str] = frozenset()
+    sounds: tuple[Sound, ...] = ()  # none for stored vectors, whose copies have the same fingerprint
+
+    @classmethod
+    def of(cls, sources: Sequence[Source], probes: Sequence[Probe]) -> "Traces":
+        """The traces of these recordings, which have these probes."""
+        sounds = (Sound.of(probe) for probe in probes if len(probe.quality.spectral_statistics))
+        return cls(
+            frozenset().union(*map(file_fingerprints, sources)),
+            tuple(
+                sound if len(sound.measurements) <= _MOST_KEPT else replace(sound, measurements=np.empty(0))
+                for sound in sounds
+            ),
+        )
+
+
+class RepeatFinder:
+    """Finds the tests that are tried against their own recording, in time that grows only as the trials do."""
+
+    def __init__(self, enrolments: Sequence[Traces]) -> None:
+        self._sounds = [traces.sounds for traces in enrolments]
+        self._owners: dict[str, list[int]] = {}
+        for number, traces in enumerate(enrolments):
+            for fingerprint in traces.fingerprints:
+                self._owners.setdefault(fingerprint, []).append(number)
+
+    def repeated(self, tests: Sequence[Traces], rows: Ints, columns: Ints, scores: Floats) -> list[int]:
+        """The numbers of such `tests`, given the enrolment, the test and the score of each trial.
+
+        The same file is found in any trial. A copy would score highest, so it is sought only in a test's best trials.
+        """
+        shared = [
+            row * len(tests) + column
+            for column, traces in enumerate(tests)
+            for row in {row for fingerprint in traces.fingerprints for row in self._owners.get(fingerprint, ())}
+        ]
+        found = set()
+        if shared:
+            found.update(columns[np.isin(rows.astype(np.int64) * len(tests) + columns, shared)].tolist())
+        if any(traces.sounds for traces in tests):
+            highest = np.full(len(tests), -np.inf, scores.dtype)
+            np.maximum.at(highest, columns, scores)
+            best = scores == highest[columns]
+            tried: Counter[int] = Counter()
+            for row, column in zip(rows[best].tolist(), columns[best].tolist(), strict=True):
+                tried[column] += 1
+                if column not in found and tried[column] <= _MOST_TIES:
+                    pairs = product(tests[column].sounds, self._sounds[row])
+                    if any(test.is_copy_of(enrolled) for test, enrolled in pairs):
+                        found.add(column)
+        return sorted(found)
 
 
 def is_repeat(source: Source, probe: Probe, fingerprints: Set[str], probes: Iterable[Probe]) -> bool:

@@ -16,7 +16,7 @@ def comparison_record(result: Comparison) -> dict[str, Any]:
     """What `compare` and `verify` print as JSON."""
     headline = {"llr": result.llr, "log10_lr": result.log10_lr, "decision": result.decision}
     supported = {"log10_interval": result.log10_interval, "support": support_in_words(result.interval)}
-    return {**headline, **supported, **asdict(result), "operating_point": _point(result.operating_point)}
+    return {**headline, **supported, **asdict(result), "operating_point": point_record(result.operating_point)}
 
 
 def comparison_lines(result: Comparison) -> list[str]:
@@ -53,7 +53,7 @@ def identity_lines(model: ModelIdentity, width: int = 12) -> list[str]:
 
 def identification_record(result: Identification) -> dict[str, Any]:
     """What `identify` prints as JSON."""
-    return {**asdict(result), "operating_point": _point(result.operating_point)}
+    return {**asdict(result), "operating_point": point_record(result.operating_point)}
 
 
 def identification_lines(result: Identification) -> list[str]:
@@ -105,5 +105,6 @@ def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
-def _point(point: OperatingPoint) -> dict[str, float]:
+def point_record(point: OperatingPoint) -> dict[str, float]:
+    """An operating point as JSON gives it."""
     return {"false_accept_rate": point.rate} if isinstance(point, FalseAcceptRate) else asdict(point)

@@ -15,8 +15,9 @@ from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.scores import write_scores
 from crossvoice.errors import AudioError, CrossvoiceError
 from crossvoice.frontend.extraction import VERSION
+from crossvoice.model.diagnostics import Diagnostics
 from crossvoice.model.model import Model
-from crossvoice.model.probes import Diagnostics, probes_of
+from crossvoice.model.probes import probes_of
 from crossvoice.model.scoring import score_trials
 from crossvoice.model.synthesis import reused
 from crossvoice.model.training import train_model
@@ -63,7 +64,9 @@ class Runner:
                     f"{run.train.name} is too small to calibrate {run.name}. Add speakers, or set `raw = true`."
                 )
             raw = not run.recipe.calibrate
-            return Scores(score_trials(model, run.enroll, test, trials, raw=raw, detect=self._detect).scores)
+            return Scores(
+                score_trials(model, run.enroll, test, trials, raw=raw, detect=self._detect, checks=False).scores
+            )
 
         scores = self._cached(run, Scores, measure, "Scoring").values
         write_scores(self._out / run.file, trials, scores, overwrite=self._overwrite)

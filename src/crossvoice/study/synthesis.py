@@ -44,9 +44,9 @@ def synthesis_distance(model: Model, enroll: Corpus, ids: Sequence[str]) -> Mean
         return {number for number, condition in enumerate(model.conditions) if condition in labels}
 
     def models(groups: Sequence[Sequence[Recording]]) -> list[Voiceprint]:
-        voiceprints, diagnostics = voiceprints_of(model, groups, enroll.name)
-        report_unusable(diagnostics.failures, skip=False)
-        return [voiceprint for voiceprint in voiceprints if voiceprint]
+        enrolments = voiceprints_of(model, groups, enroll.name)
+        report_unusable(enrolments.diagnostics.failures, skip=False)
+        return [voiceprint for voiceprint in enrolments.voiceprints if voiceprint]
 
     takes = whole_takes(enroll, ids)
     by_speaker: dict[str, list[float]] = defaultdict(list)
