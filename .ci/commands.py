@@ -74,6 +74,7 @@ def use_the_extras():
 if __name__ == "__main__":
     assert Path(story.__file__).is_relative_to(sys.prefix), "This is not the installed crossvoice."
     os.environ.update(CROSSVOICE_CACHE="cache", CROSSVOICE_GALLERY="gallery.db", CROSSVOICE_STATE="state")
+    os.environ["CROSSVOICE_MODELS"] = "models"
     compare_files()
     train_and_evaluate()
     use_the_extras()

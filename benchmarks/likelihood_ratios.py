@@ -49,6 +49,6 @@ def measure(model, protocol):
 
 
 if __name__ == "__main__":
-    loaded = crossvoice.load_model(None if sys.argv[1] == "built-in" else sys.argv[1])
+    loaded = crossvoice.load_model(sys.argv[1])
     for folder in sys.argv[2:]:
         measure(loaded, Path(folder))

@@ -10,7 +10,7 @@ PAGE = Path(__file__).with_suffix(".md")
 PACKAGE = Path(__file__).parents[1] / "src" / "crossvoice"
 SECTIONS = {  # the beginnings of the names of each one's modules
     "Comparing, verifying and identifying": ("verification", "calibration.decision", "report.case_page"),
-    "Training and scoring": ("formats", "model", "systems.embedding.embedders"),
+    "Training and scoring": ("formats", "model", "setup", "systems.embedding.embedders"),
     "Your own encoder or back end": ("systems.embedding.custom",),
     "Corpora, trials, scores and vectors": ("corpus",),
     "Audio": ("audio",),
@@ -24,8 +24,8 @@ INTRODUCTION = """\
 Every name here is imported from `crossvoice`. Names from its submodules may change. `python docs/reference.py` writes
 this page from the docstrings.
 
-- A path may be a `str` or a `Path`. `ModelOrPath` is a `Model`, a path, or None for the built-in model. `Clips` is one
-  `Clip` or a list of them, and `Paths` is one path or a list.
+- A path may be a `str` or a `Path`. `ModelOrPath` is a `Model`, a path, `"built-in"`, or None for
+  [your default model](setup.md). `Clips` is one `Clip` or a list of them, and `Paths` is one path or a list.
 - An LLR is a natural logarithm, times are in seconds, and error rates are fractions.
 - `Floats`, `Ints` and `Bools` are NumPy arrays, whose shapes are given in brackets.
 - Bad input raises `CrossvoiceError`. So does a function that writes, where it would replace a file that is not its own

@@ -1,5 +1,6 @@
 import os
 from types import SimpleNamespace
+from uuid import uuid4
 
 import pytest
 from hypothesis import settings
@@ -7,6 +8,15 @@ from synthetic import CONDITIONS, write_corpus
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+
+
+# Before any test is collected, so that none can meet the default model of whoever runs them.
+os.environ["CROSSVOICE_MODELS"] = f"{os.devnull}/models"
+
+
+@pytest.fixture(autouse=True)
+def own_default_model(private_folders, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("CROSSVOICE_MODELS", str(tmp_path_factory.getbasetemp() / "models" / uuid4().hex))
 
 
 @pytest.fixture(scope="session", autouse=True)

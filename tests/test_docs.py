@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import tomllib
+from contextlib import nullcontext
 from pathlib import Path
 
 import kaldiio
@@ -17,6 +18,7 @@ from typer.testing import CliRunner
 import crossvoice
 from crossvoice.cli import app
 from crossvoice.demo.story import CLIPS
+from crossvoice.setup import steps
 from crossvoice.systems.catalogue import NAMED
 
 ROOT = Path(__file__).parents[1]
@@ -67,6 +69,10 @@ def test_the_examples_run(page, files, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CROSSVOICE_GALLERY", "default.db")
     monkeypatch.setitem(NAMED, "neural", msgspec.structs.replace(NAMED["neural"], encoder="campplus.onnx"))
+    # Downloads have tests of their own, and no test may reach their real hosts.
+    monkeypatch.setattr(steps, "DEFAULT_ENCODER", "campplus.onnx")
+    monkeypatch.setattr(steps, "librispeech", lambda _: nullcontext(crossvoice.read_corpus("LibriSpeech/dev-clean")))
+    monkeypatch.setattr(steps, "PEAK_BYTES", 0)
     for name in ("gmm-ubm", "cohort-sms"):
         monkeypatch.setitem(NAMED, name, crossvoice.make_recipe(name, {"ubm": {"components": 8}}).systems[name])
     for language, text in PAGES[page]:

@@ -32,5 +32,6 @@ compileall.compile_dir(Path(crossvoice.__file__).parent, quiet=1)  # as installi
 with TemporaryDirectory() as folder:
     os.chdir(folder)
     os.environ["CROSSVOICE_CACHE"] = str(Path("cache").resolve())
+    os.environ["CROSSVOICE_MODELS"] = str(Path("models").resolve())  # so that the default is the built-in model
     for job in [JOBS[name] for name in setting.jobs] or USUAL:
         job(setting)

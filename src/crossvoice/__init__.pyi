@@ -48,6 +48,8 @@ from .report.study import run_study as run_study
 from .runtime.cache import Cache as Cache
 from .runtime.cache import the_cache as the_cache
 from .runtime.cluster import cluster as cluster
+from .setup.steps import setup_model as setup_model
+from .setup.store import set_default_model as set_default_model
 from .study.results import StudyResults as StudyResults
 from .systems.embedding.custom import BackEnd as BackEnd
 from .systems.embedding.custom import Embeddings as Embeddings

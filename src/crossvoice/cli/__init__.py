@@ -16,6 +16,7 @@ from crossvoice.cli.embed import embed
 from crossvoice.cli.evaluate import evaluate
 from crossvoice.cli.gallery import enroll, identify, manage, verify
 from crossvoice.cli.score import score
+from crossvoice.cli.setup import setup
 from crossvoice.cli.simulate import simulate
 from crossvoice.cli.study import study
 from crossvoice.cli.train import calibrate, train
@@ -29,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_EVERYDAY = (compare, enroll, verify, identify, inspect, demo)
+_EVERYDAY = (compare, enroll, verify, identify, inspect, demo, setup)
 _ON_CORPORA = (train, calibrate, score, embed, transcribe, evaluate, study, simulate)
 for command in (*_EVERYDAY, *_ON_CORPORA):
     app.command(cls=Command)(command)

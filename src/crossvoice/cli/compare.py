@@ -80,7 +80,7 @@ def _command(context: Context) -> str:
 
 
 def inspect(
-    file: Annotated[str | None, Argument(help="A recording or a model. [default: the built-in model]")] = None,
+    file: Annotated[str | None, Argument(help="A recording or a model. [default: your default model]")] = None,
     model: options.ModelFile = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -88,12 +88,13 @@ def inspect(
 
     For a recording: its format, speech, bandwidth and condition. For a model: its training and calibration.
     """
+    from crossvoice.formats.default import BUILT_IN_NAME
     from crossvoice.formats.model import is_model_file, load_model
     from crossvoice.report.answers import inspection_lines
     from crossvoice.report.model_card import model_lines, model_record
     from crossvoice.verification.inspection import inspect_recording
 
-    if file is None or is_model_file(Path(file)):
+    if file is None or file == BUILT_IN_NAME or is_model_file(Path(file)):
         record = model_record(load_model(file or model))
         show(record, model_lines(record), as_json=as_json)
     else:

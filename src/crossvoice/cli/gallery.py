@@ -19,7 +19,7 @@ def enroll(
     name: Name,
     recordings: Annotated[list[str], Argument(metavar="FILE...", help=options.RECORDING_HELP)],
     gallery: options.GalleryFile = None,
-    model: Annotated[Path | None, Option(help="The model for a new gallery. [default: the built-in model]")] = None,
+    model: Annotated[Path | None, Option(help="The model for a new gallery. [default: your default model]")] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Add recordings of a speaker to the gallery."""

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from crossvoice.corpus.recording import Corpus
 
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-ModelFile = Annotated[Path | None, Option("--model", help="A trained model. [default: the built-in model]")]
+ModelFile = Annotated[
+    Path | None, Option("--model", help="A model file, or built-in. [default: from setup, or built-in]")
+]
 GalleryFile = Annotated[
     Path | None, Option("--gallery", help="The gallery. [default: CROSSVOICE_GALLERY, or in your data folder]")
 ]

@@ -37,7 +37,8 @@ def _walk(root: Path) -> Iterator[tuple[Path, list[Path]]]:
     """Each folder with its visible files, sorted. Links are followed, but never back up the tree."""
     for name, folders, files in os.walk(root, onerror=_refuse, followlinks=True):
         folder = Path(name)
-        above = {ancestor.resolve() for ancestor in (folder, *folder.parents)} if folders else set()
+        plain = Path(os.path.normpath(folder.absolute()))  # as written, `a/..` would count `a` among its parents
+        above = {ancestor.resolve() for ancestor in (plain, *plain.parents)} if folders else set()
         folders[:] = [child for child in _visible(folders) if (folder / child).resolve() not in above]
         yield folder, [folder / file for file in _visible(files)]
 

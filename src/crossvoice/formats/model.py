@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from crossvoice.errors import CrossvoiceError
+from crossvoice.formats.default import BUILT_IN_NAME, choice_file, default_path
 from crossvoice.formats.migrations import FORMAT_VERSION, check_version, migrated
 from crossvoice.model.identity import Origin
 from crossvoice.model.model import Model
@@ -63,14 +64,16 @@ def is_model_file(path: Path) -> bool:
 
 
 def model_of(model: ModelOrPath) -> Model:
-    """A model as it is, or the one at a path, or for None the built-in one."""
+    """A model as it is, or the one at a path, or for None the user's default."""
     return model if isinstance(model, Model) else load_model(model)
 
 
 def load_model(
     path: Path | str | None = None, *, encoder: EncoderFunction | None = None, back_end: BackEnd | None = None
 ) -> Model:
-    """The model in a file, or with no path the built-in model. Loading runs no code from the file.
+    """The model in a file, or for `"built-in"` the built-in one. Loading runs no code from the file.
+
+    With no path it is your default: the model that `setup_model` made, or else the built-in one.
 
     A model that was trained with your own `encoder` or `back_end` needs it again here. Raises `CrossvoiceError` if the
     file is missing, damaged or from a newer version, or if that code gives other output than it did in training.
@@ -78,7 +81,7 @@ def load_model(
     >>> cv.load_model().id == model.id
     True
     """
-    model = _read(BUILT_IN if path is None else path)
+    model = _read_default() if path is None else _read(BUILT_IN if str(path) == BUILT_IN_NAME else path)
     systems = [normalised.trained for normalised in model.systems if isinstance(normalised.trained, VectorSystem)]
     parts = [part for system in systems for part in (system.front_end, system.back_end) if isinstance(part, Custom)]
     for argument, code in (("encoder", encoder), ("back_end", back_end)):
@@ -89,6 +92,18 @@ def load_model(
         for part in takers:
             part.attach(code)
     return model
+
+
+def _read_default() -> Model:
+    if (path := default_path()) is None:
+        return _read(BUILT_IN)
+    try:
+        return _read(path)
+    except CrossvoiceError as error:  # to answer with another model unasked would change every result
+        raise CrossvoiceError(
+            f"Your default model cannot be used. {error} "
+            f"Or run setup again, or remove {choice_file()} to go back to the built-in model."
+        ) from error
 
 
 def _read(path: Path | str) -> Model:

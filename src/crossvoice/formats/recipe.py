@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from crossvoice.errors import CrossvoiceError
+from crossvoice.formats.default import BUILT_IN_NAME
 from crossvoice.formats.model import load_model
 from crossvoice.frontend.encoder import CarriedEncoder
 from crossvoice.model.recipe import SHARED_SETTINGS, Recipe, names_built_in_encoder
@@ -91,5 +92,5 @@ def merged(base: Any, changes: Any) -> Any:
 
 @cache
 def _built_in_encoder() -> CarriedEncoder | None:
-    (encoder,) = load_model().front_ends
+    (encoder,) = load_model(BUILT_IN_NAME).front_ends
     return encoder if isinstance(encoder, CarriedEncoder) else None

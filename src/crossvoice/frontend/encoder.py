@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -12,7 +13,7 @@ from crossvoice.audio.spectrum import Framing, log_band_energies, mel_filters
 from crossvoice.errors import CrossvoiceError
 from crossvoice.frontend.network import Network
 from crossvoice.frontend.normalisation import subtract_mean
-from crossvoice.runtime.hub import locate, read_file
+from crossvoice.runtime.hub import locate, pinned_location, read_file
 from crossvoice.runtime.networks import once, open_network, runtime_version
 from crossvoice.runtime.records import Record
 
@@ -114,7 +115,10 @@ def _rate_of(location: str, metadata: dict[str, str], bands: int) -> int:
 
 
 def _checked_session(location: str, sha256: str) -> Any:
-    location = locate(moved) if (moved := os.environ.get("CROSSVOICE_ENCODER")) else location
+    if moved := os.environ.get("CROSSVOICE_ENCODER"):
+        location = locate(moved)
+    elif (published := pinned_location(sha256)) and not Path(location).is_file():
+        location = published  # the model comes from a machine that had its own copy
     session, digest = _session(location)
     if digest != sha256:
         raise CrossvoiceError(

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossvoice.errors import CrossvoiceError
+from crossvoice.runtime.download import Download
 from crossvoice.runtime.extras import require
 
 _SCHEME = "hf://"
@@ -53,6 +54,21 @@ def locate(name: str) -> str:
         f"There is no file or folder at {name}. Correct the path, or put {_SCHEME} before a name on the "
         "Hugging Face hub."
     )
+
+
+def pinned_download(location: str) -> Download | None:
+    """The address and hash of a pinned file, or None for any other."""
+    if location not in _PINNED_SHA256:
+        return None
+    owner, name, file = location.split("/", 2)
+    repository = f"{owner}/{name}"
+    url = require("huggingface_hub", "neural").hf_hub_url(repository, file, revision=_PINS[repository].revision)
+    return Download(url, _PINNED_SHA256[location])
+
+
+def pinned_location(sha256: str) -> str | None:
+    """The location on the hub of the pinned file that has this hash, if there is one."""
+    return next((location for location, digest in _PINNED_SHA256.items() if digest == sha256), None)
 
 
 def sha256_of(location: str, *, remedy: str) -> str:

@@ -97,7 +97,7 @@ def compare(
 ) -> Comparison:
     """Weigh whether the `Clip` `questioned` is of the speaker in `known`, which is one clip or a list of them.
 
-    `model` is a model or its path, by default the built-in one, and `at` sets the threshold of the decision. Nothing is
+    `model` is a model or its path, or None for your default, and `at` sets the threshold of the decision. Nothing is
     cached. Raises `AudioError` for an unusable clip, and `CrossvoiceError` if the model is not calibrated.
 
     >>> cv.compare("ana-1.opus", "ana-2.opus").decision, cv.compare("ana-1.opus", "ben.opus").decision

@@ -57,7 +57,7 @@ class Gallery:
 
     It can `enroll`, `verify`, `identify`, list its `speakers`, `remove` them, `export` them and `import_from` another.
     `path` is by default `CROSSVOICE_GALLERY`, or a file in the user's data folder. The first enrolment makes the file,
-    with a copy of `model`, by default the built-in one. Every call is one transaction, so processes and threads may
+    with a copy of `model`, or of your default model. Every call is one transaction, so processes and threads may
     share it. Calls raise `AudioError` for an unusable clip, and `CrossvoiceError` for an unknown name, a damaged file,
     or a model other than the gallery's.
 

@@ -43,7 +43,7 @@ class Inspection:
 
 
 def inspect_recording(path: Path | str, *, model: ModelOrPath = None) -> Inspection:
-    """Describe an audio file, and the speech and condition that `model`, by default the built-in one, finds in it.
+    """Describe an audio file, and the speech and condition that `model`, or your default model, finds in it.
 
     Raises `AudioError` if the file cannot be opened. Any other refusal is part of the result.
 
