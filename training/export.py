@@ -12,8 +12,9 @@ import torch
 from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from crossvoice.frontend import network as carried
 from crossvoice.frontend.encoder import BUILT_IN_ENCODER, CarriedEncoder
+from crossvoice.frontend.network import Network
+from crossvoice.runtime import layers as carried
 from crossvoice.runtime.outputs import writing
 from crossvoice.runtime.packing import pack
 from training.encoder import JoinedEncoder
@@ -43,34 +44,34 @@ def write_onnx(encoder: JoinedEncoder, path: Path) -> None:
 
 def carried_encoder(encoder: JoinedEncoder, window_seconds: float) -> CarriedEncoder:
     network = encoder.network
-    arrays = carried.Network(
-        planes=tuple(_residual(layer) if isinstance(layer, Residual) else _folded(layer) for layer in network.planes),
-        blocks=tuple(_residual(block) for block in network.blocks if isinstance(block, Residual)),
-        gather=_folded(network.gather),
+    arrays = Network(
+        planes=tuple(residual(layer) if isinstance(layer, Residual) else folded(layer) for layer in network.planes),
+        blocks=tuple(residual(block) for block in network.blocks if isinstance(block, Residual)),
+        gather=folded(network.gather),
         attention=_bottleneck(network.attention),
-        timbre=_folded(network.timbre),
-        embedding=_folded(network.embedding),
-        whitening=_convolution(encoder.whitening),
+        timbre=folded(network.timbre),
+        embedding=folded(network.embedding),
+        whitening=convolution(encoder.whitening),
         spectrum_share=encoder.spectrum_share,
     )
     digest = hashlib.sha256(pack(arrays)).hexdigest()
     return CarriedEncoder(BUILT_IN_ENCODER, digest, FAMILY, RATE, BANDS, window_seconds, arrays)
 
 
-def _residual(block: Residual) -> carried.Residual:
+def residual(block: Residual) -> carried.Residual:
     gate = _bottleneck(block.gate) if block.gate else None
-    return carried.Residual(_folded(block.first), _folded(block.second), gate)
+    return carried.Residual(folded(block.first), folded(block.second), gate)
 
 
 def _bottleneck(layers: Bottleneck) -> carried.Bottleneck:
-    return carried.Bottleneck(_convolution(layers.narrow), _convolution(layers.wide))
+    return carried.Bottleneck(convolution(layers.narrow), convolution(layers.wide))
 
 
-def _folded(layer: nn.Module) -> carried.Convolution:
+def folded(layer: nn.Module) -> carried.Convolution:
     assert isinstance(layer, Convolution)
-    return _convolution(fuse_conv_bn_eval(layer.convolution, layer.normalisation))
+    return convolution(fuse_conv_bn_eval(layer.convolution, layer.normalisation))
 
 
-def _convolution(layer: Any) -> carried.Convolution:
+def convolution(layer: Any) -> carried.Convolution:
     kernel = np.ascontiguousarray(layer.weight.detach().permute(2, 3, 1, 0).numpy(), np.float16)
     return carried.Convolution(kernel, layer.bias.detach().numpy(), layer.stride, layer.padding, layer.dilation)

@@ -37,14 +37,14 @@ class Bottleneck(nn.Module):
 
 
 class Residual(nn.Module):
-    """Over bands and frames or, with one band left, over frames alone and gated."""
+    """Over bands and frames or, with one band left, over frames alone and gated unless it must stay `local`."""
 
-    def __init__(self, channels: int, *, over_bands: bool, dilation: int = 1) -> None:
+    def __init__(self, channels: int, *, over_bands: bool, dilation: int = 1, local: bool = False) -> None:
         super().__init__()
         size = 3 if over_bands else 1, 3
         self.first = Convolution(channels, channels, size, padding=(int(over_bands), dilation))
         self.second = Convolution(channels, channels, size, padding=(int(over_bands), 1))
-        self.gate = None if over_bands else Bottleneck(channels)
+        self.gate = None if over_bands or local else Bottleneck(channels)
 
     def forward(self, maps: Tensor) -> Tensor:
         change = self.second.linear(self.first(maps))
