@@ -59,7 +59,7 @@ def test_a_call_saved_at_a_high_rate_is_narrow_band(gain):
         (SPEECH[:399], "too short"),
         (np.concatenate([2e-4 * NOISE, SPEECH[: RATE // 2]]), r"only 0\.\d+ s of speech"),
         (NOISE, "steady noise"),
-        (NOISE * (1.05 + np.sin(2 * np.pi * 3 * TIME)), "noise but no speech"),
+        (NOISE * (1.05 + np.sin(2 * np.pi * 3 * TIME)), "noise.* but no speech"),
         (np.sin(2 * np.pi * 440 * TIME), "tone"),
         (np.sin(2 * np.pi * 620 * TIME) * (np.sin(2 * np.pi * TIME) > 0) + 1e-3 * NOISE, "tone"),
         (signal.chirp(TIME, 300, 5, 3000), "tone"),

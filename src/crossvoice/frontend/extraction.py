@@ -10,7 +10,7 @@ from crossvoice.frontend.observation import Observation
 from crossvoice.runtime.cache import cached
 from crossvoice.vad.speech import detect_speech
 
-VERSION = 4  # part of every cache key: raise it when anything that is cached would come out differently
+VERSION = 5  # part of every cache key: raise it when anything that is cached would come out differently
 
 Utterance = Sequence[Observation]  # the speech of one recording, through each of several front ends
 

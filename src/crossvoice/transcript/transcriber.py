@@ -24,7 +24,7 @@ from crossvoice.vad.speech import detect_speech
 
 T = TypeVar("T")
 
-_VERSION = 2  # part of the cache keys: raise it when recognition or alignment would come out differently
+_VERSION = 3  # part of the cache keys: raise it when recognition or alignment would come out differently
 
 
 class _Script(Record, frozen=True):

@@ -17,7 +17,9 @@ VOICE_BANDS = slice(2, 17)  # about 250 to 3,400 Hz, which every channel passes
 BELOW_TELEPHONE_EDGE = slice(15, 17)  # about 2,400 to 3,400 Hz
 ABOVE_TELEPHONE_EDGE = slice(20, 23)  # about 4,400 to 7,000 Hz
 TOP_BAND = slice(23, 24)  # from about 6,300 Hz, which audio at 11 or 12 kHz cannot reach
+FINE_BANDS = 64  # up to 3,700 Hz, so the same at both rates, and narrow enough to show harmonics
 
+_FINE_BINS = 120
 _LOWEST_TONE_BIN = 9  # 280 Hz: mains hum lies below, and is only noise
 
 
@@ -26,6 +28,7 @@ class CoarseSpectrogram:
     """The mel band powers and the spectral peak of every 20 ms hop."""
 
     bands: Floats  # [hops, BANDS] mean power in mel bands from 50 to 7,800 Hz; zero above half the rate
+    fine_bands: Floats  # [hops, FINE_BANDS] the same from 60 to 3,700 Hz
     peak_bin: Floats  # [hops] the strongest frequency bin
     peak_power: Floats  # [hops] power around that bin
     peak_share: Floats  # [hops] its share of all power
@@ -46,9 +49,12 @@ def coarse_spectrogram(audio: Audio) -> CoarseSpectrogram:
     """The spectrogram of audio at 8 or 16 kHz that is at least one window long."""
     framing = Framing(round(WINDOW_SECONDS * audio.rate), round(HOP_SECONDS * audio.rate), "hann", 0.0)
     filters = _filters(framing.fft_size)
-    blocks = [(power @ filters, _peaks(power)) for power in power_spectra(audio.samples, framing)]
-    bands, peaks = (np.concatenate(column) for column in zip(*blocks, strict=True))
-    return CoarseSpectrogram(bands, *peaks.T)
+    blocks = [
+        (power @ filters, power[:, :_FINE_BINS] @ _fine_filters(), _peaks(power))
+        for power in power_spectra(audio.samples, framing)
+    ]
+    bands, fine_bands, peaks = (np.concatenate(column) for column in zip(*blocks, strict=True))
+    return CoarseSpectrogram(bands, fine_bands, *peaks.T)
 
 
 def widened(marks: Bools, hops: int) -> Bools:
@@ -62,6 +68,12 @@ def _filters(fft_size: int) -> Floats:
     filters = mel_filters(BANDS, 512, 16000, 50, 7800)
     scaled: Floats = (filters / filters.sum(axis=0))[: fft_size // 2 + 1] / fft_size**2
     return scaled
+
+
+@cache
+def _fine_filters() -> Floats:
+    filters = mel_filters(FINE_BANDS, 512, 16000, 60, 3700)[:_FINE_BINS]
+    return np.asarray(filters / filters.sum(axis=0))
 
 
 def _peaks(power: Floats) -> Floats:
