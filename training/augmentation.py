@@ -12,7 +12,7 @@ from crossvoice.arrays import Floats
 from crossvoice.audio.signal import Audio
 from crossvoice.audio.simulation import codecs, noise
 from crossvoice.audio.simulation.channels import TELEPHONE_RATE
-from crossvoice.audio.simulation.dynamics import gain_controlled, gated, overloaded
+from crossvoice.audio.simulation.dynamics import clipped, gain_controlled, gated, overloaded
 from crossvoice.audio.simulation.effort import Effort
 from crossvoice.audio.simulation.filters import colouring, convolved, filtered, high_pass, low_pass, tilt
 from crossvoice.audio.simulation.pitch import with_pitch
@@ -122,8 +122,7 @@ def _response(rate: int, rng: Generator) -> Floats:
 
 
 def _clipped(audio: Audio, rng: Generator) -> Audio:
-    limit = np.abs(audio.samples).max() * rng.uniform(0.08, 0.6)
-    return Audio(audio.samples.clip(-limit, limit), audio.rate)
+    return clipped(audio, rng.uniform(0.08, 0.6))
 
 
 def _coded(audio: Audio, rng: Generator) -> Audio:

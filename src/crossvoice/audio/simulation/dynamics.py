@@ -33,6 +33,12 @@ def overloaded(audio: Audio, rng: Generator) -> Audio:
     return Audio(limit * (np.tanh(audio.samples / limit + bias) - np.tanh(bias)), audio.rate)
 
 
+def clipped(audio: Audio, share: float) -> Audio:
+    """Hard clipping at this share of the peak, as when a recorder's gain is set too high."""
+    limit = np.abs(audio.samples).max() * share
+    return Audio(audio.samples.clip(-limit, limit), audio.rate)
+
+
 def gain_controlled(audio: Audio, rng: Generator) -> Audio:
     """Automatic gain control: loud stretches are turned down and quiet ones, with their noise, up."""
     held = maximum_filter1d(_frame_levels(audio), int(rng.integers(10, 80))) / speech_level(audio)
