@@ -1,28 +1,33 @@
-"""The calibrator: a calibration with its cross-validated trials, which give thresholds and intervals."""
+"""The calibrator: a calibration with its cross-validated trials, which give thresholds and error rates."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
+from msgspec import field
+from msgspec.structs import replace
 
 from crossvoice.arrays import Bools, Floats, Ints
-from crossvoice.calibration.fitting import Fusion, LabelledTrials, fit_calibration
-from crossvoice.calibration.transform import Bounds, Calibration, SideInformation
+from crossvoice.calibration.fitting import Fusion, fit_calibration
+from crossvoice.calibration.likeness import LIKENESS, with_alike_strangers
+from crossvoice.calibration.strangers import FEWEST_SIMILAR, SHORT_SECONDS, Strangers
+from crossvoice.calibration.transform import Bounds, Calibration
+from crossvoice.calibration.trials import LabelledTrials, Setting
 from crossvoice.metrics.error_rates import ErrorRates, error_rates, has_both_kinds
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Record
 
-SHORT_SECONDS = 7.0  # Judgement: trials whose shorter side is under this get thresholds of their own
+_GROUPS = 8  # Judgement: groups of speakers or of populations, for cross-validation and the jackknife
+_FEWEST_SIMILAR_TARGETS = 10  # Judgement: error rates are given for no fewer target trials of a case's own kind
+_USUAL_SHARE, _MARGIN = 0.99, 0.1  # Judgement: a quality measure this far above this share of the corpus is poor
 
-_GROUPS = 8  # Judgement: groups of speakers, for cross-validation and the jackknife
-_FEWEST_SIMILAR_NONTARGETS = 300  # Judgement: a threshold is set on no fewer trials of a case's own kind
-_FEWEST_SIMILAR_TARGETS = 10  # Judgement: likewise
-_POPULATION_ALLOWANCE = 2.5  # Judgement: no one population may have over this many times the false-accept rate
-_FALSE_ACCEPTS_TO_SEE = 5  # Judgement: a rate that would give fewer false accepts than this is extrapolated
+
+def _only_unfamiliar_sound_is_poor() -> Floats:
+    return np.array([1, 1, 1, 0.024])  # which is where the `discount` of a `Familiarity` takes a fifth of an LLR
 
 
 class Calibrator(Record, frozen=True):
-    """A calibration, the bounds on its LLRs, and the cross-validated trials that show how well it does."""
+    """A calibration, the bounds on its LLRs, and the trials, all as recorded, that show how well it does."""
 
     calibration: Calibration
     bounds: Bounds
@@ -35,11 +40,42 @@ class Calibrator(Record, frozen=True):
     populations: Ints  # [trials]
     conditions: Ints  # [trials, 2] the most probable condition of the enrolment and of the test
     seconds: Floats  # [trials] of the shorter side
+    usual_quality: Floats = field(default_factory=_only_unfamiliar_sound_is_poor)  # [MEASURES] the most of each
+    hard_strangers: Strangers | None = None  # what thresholds are set on, if not just the non-targets above
+
+    @cached_property
+    def strangers(self) -> Strangers:
+        """The non-target trials that thresholds are set on."""
+        if self.hard_strangers is not None:
+            return self.hard_strangers
+        short = self.seconds < SHORT_SECONDS
+        return Strangers(self.llrs, self.populations, self.conditions, short, np.zeros_like(short))[~self.is_target]
+
+    def is_poor(self, measures: Floats) -> Bools:
+        """[recordings] which have a quality measure beyond those of the calibration corpus."""
+        return np.asarray((measures > self.usual_quality).any(axis=1))
+
+    def with_quality_terms_of(self, other: "Calibrator") -> "Calibrator":
+        """The same, treating noise, clipping, bandwidth and unfamiliar sound as `other` does."""
+        gains, shifts = other.calibration.quality_gains, other.calibration.quality_shifts
+        whole, *replicates = (
+            replace(calibration, quality_gains=gains, quality_shifts=shifts)
+            for calibration in (self.calibration, *self.replicates)
+        )
+        return replace(self, calibration=whole, replicates=tuple(replicates), usual_quality=other.usual_quality)
 
     def rates(self, trials: Bools | None = None) -> ErrorRates:
         """Cross-validated error rates of the chosen trials, or of all."""
         chosen = np.ones_like(self.is_target) if trials is None else trials
         return error_rates(self.bounds.apply(self.llrs[chosen].astype(float)), self.is_target[chosen])
+
+    def errors_at(self, rate: float) -> tuple[float, float]:
+        """The cross-validated shares of misses and of false accepts, at the thresholds for this false-accept rate."""
+        kinds = np.column_stack([self.conditions, self.seconds < SHORT_SECONDS])
+        kinds, kind_of = np.unique(kinds, axis=0, return_inverse=True)
+        levels = [self.strangers.threshold(rate, a, b, short=short, poor=False) for a, b, short in kinds.tolist()]
+        accepted = self.llrs > np.array(levels)[kind_of.ravel()]
+        return float(np.mean(~accepted[self.is_target])), float(np.mean(accepted[~self.is_target]))
 
     def in_pair(self, enrolment: int, test: int) -> Bools:
         """[trials] which were enrolled and tested in the conditions with these numbers."""
@@ -53,106 +89,85 @@ class Calibrator(Record, frozen=True):
         pair, length = (self.in_pair(enrolment, test), (self.seconds < SHORT_SECONDS) == (seconds < SHORT_SECONDS))
         for chosen, own_pair in ((pair & length, True), (pair, True), (length, False)):
             targets = np.count_nonzero(chosen & self.is_target)
-            if targets >= _FEWEST_SIMILAR_TARGETS and chosen.sum() - targets >= _FEWEST_SIMILAR_NONTARGETS:
+            if targets >= _FEWEST_SIMILAR_TARGETS and chosen.sum() - targets >= FEWEST_SIMILAR:
                 return chosen, own_pair
         return np.ones_like(pair), False
 
-    def threshold(self, false_accept_rate: float, trials: Bools) -> float:
-        """The bounded LLR that gives this false-accept rate on the non-targets among `trials`.
-
-        It is raised until no one population has much more than that rate, and is never below 0.
-        """
-        nontargets = trials & ~self.is_target
-        populations = (nontargets & (self.populations == number) for number in np.unique(self.populations[nontargets]))
-        levels = [_exceeded_by(_POPULATION_ALLOWANCE * false_accept_rate, self.llrs[rows]) for rows in populations]
-        return float(
-            self.bounds.apply(np.array(max(0.0, _exceeded_by(false_accept_rate, self.llrs[nontargets]), *levels)))
-        )
-
-    def standard_error(self, scores: list[Floats], enrolments: SideInformation, tests: SideInformation) -> Floats:
-        """[enrolments, tests] the standard error of unbounded LLRs, by a jackknife over calibration speakers."""
-        estimates = [replicate.llrs(scores, enrolments, tests) for replicate in self.replicates]
-        return np.asarray(np.std(estimates, axis=0) * math.sqrt(len(estimates) - 1))
-
-
-@dataclass(frozen=True)
-class CalibratedScores:
-    """The one way from raw scores to natural-log likelihood ratios. Scores and LLRs are [enrolments, tests]."""
-
-    calibrator: Calibrator
-    raw: list[Floats]  # one for each system
-    enrolments: SideInformation
-    tests: SideInformation
-    weights: Floats  # the share of its LLR that each trial keeps, which is less for unfamiliar audio
-
-    def unbounded(self) -> Floats:
-        """The LLRs of the calibration's formula, before bounds and weights."""
-        return self.calibrator.calibration.llrs(self.raw, self.enrolments, self.tests)
-
-    def llrs(self) -> Floats:
-        """The LLRs to report: bounded and weighted."""
-        return self._reported(self.unbounded())
-
-    def interval(self) -> tuple[Floats, Floats]:
-        """The ends of each LLR's 95 % interval, by Student's t on the jackknife over calibration speakers."""
-        llrs, error = self.unbounded(), self.calibrator.standard_error(self.raw, self.enrolments, self.tests)
-        margin = error * round(student_quantile(0.975, len(self.calibrator.replicates) - 1), 3)
-        return self._reported(llrs - margin), self._reported(llrs + margin)
-
-    def _reported(self, llrs: Floats) -> Floats:
-        return np.asarray(self.calibrator.bounds.apply(llrs) * self.weights + 0.0)  # adding 0 makes -0 plain 0
-
-
-def student_quantile(probability: float, degrees: int) -> float:
-    """A quantile of Student's t, without the time that importing SciPy would add to every comparison.
-
-    With t = sqrt(degrees) tan(angle), the angle's density is proportional to cos(angle)^(degrees - 1).
-    """
-    angles = np.linspace(-np.pi / 2, np.pi / 2, 10_001)
-    mass = np.cumsum(np.cos((angles[:-1] + angles[1:]) / 2) ** (degrees - 1))
-    return math.sqrt(degrees) * math.tan(np.interp(probability, mass / mass[-1], angles[1:]))
-
-
-def _exceeded_by(rate: float, llrs: Floats) -> float:
-    """The LLR that a share `rate` of these non-target LLRs exceed.
-
-    Where they are too few to show that rate, it rises by log 10 for each tenfold fall in the rate. That follows
-    Markov's bound for a true likelihood ratio: P(LR > x) <= 1 / x among non-targets.
-    """
-    shown = min(0.5, max(rate, _FALSE_ACCEPTS_TO_SEE / len(llrs)))
-    return float(np.quantile(llrs, 1 - shown)) + max(0.0, math.log(shown / rate))
-
 
 def train_calibrator(
-    trials: LabelledTrials, populations: Ints, *, across_sessions: bool, fusion: Fusion = "conditioned"
+    trials: LabelledTrials,
+    *,
+    across_sessions: bool,
+    general: bool = False,
+    whole_populations: Collection[int] = (),
+    fusion: Fusion = "conditioned",
+    seed: int = 0,
 ) -> Calibrator | None:
-    """Calibrate and cross-validate, or give None if leaving out a speaker leaves too little to fit on."""
-    speakers, numbers = np.unique(trials.speakers, return_inverse=True)
-    groups = numbers.reshape(-1, 2) % _GROUPS
-    fits = [np.flatnonzero((groups != group).all(axis=1)) for group in range(min(_GROUPS, len(speakers)))]
-    if not fits or not all(has_both_kinds(trials.is_target[rows]) for rows in fits):
-        return None
-    everything = np.arange(len(groups))
-    calibration, *replicates = parallel_map(
-        lambda rows: fit_calibration(trials[rows], fusion), [everything, *fits], "Calibrating"
-    )
-    llrs = np.empty(len(groups), np.float32)
-    for group, replicate in enumerate(replicates):
-        if len(rows := np.flatnonzero(groups[:, 0] == group)):
-            llrs[rows] = trials[rows].llrs(replicate)
+    """Calibrate and cross-validate, or give None if leaving out a speaker leaves too little to fit on.
 
-    take_pairs = trials.takes.min(axis=1) * (trials.takes.max() + 1) + trials.takes.max(axis=1)
-    sides = trials.enrolments, trials.tests
+    A `general` calibration must hold on collections that the trials lack. Any other is for speech like theirs.
+    Speakers are left out in groups, and those of the `whole_populations` all together.
+    """
+    recorded = trials[np.flatnonzero(trials.settings == Setting.RECORDED)]
+    if not has_both_kinds(recorded.is_target):
+        return None
+    usual = usual_quality(np.vstack([recorded.enrolments.measures, recorded.tests.measures]))
+    poor = np.asarray((np.maximum(trials.enrolments.measures, trials.tests.measures) > usual).any(axis=1))
+    if general:
+        fitted, levels = with_alike_strangers(trials, np.random.default_rng(seed))
+    else:  # The corpus speaks for itself, and studios only for the qualities that it lacks.
+        kept = np.flatnonzero(poor | (trials.settings == Setting.RECORDED))
+        trials, fitted, poor, levels = trials[kept], trials[kept], poor[kept], np.zeros(len(kept), int)
+
+    groups = _groups(trials, whole_populations)
+    fits = [np.flatnonzero((groups != group).all(axis=1)) for group in range(groups.max() + 1)]
+    if not all(has_both_kinds(trials.is_target[rows]) for rows in fits):
+        return None
+    calibration, *replicates = parallel_map(
+        lambda rows: fit_calibration(fitted[rows], fusion), [np.arange(len(groups)), *fits], "Calibrating"
+    )
+
+    def cross_validated(scored: LabelledTrials) -> Floats:
+        llrs = np.empty(len(groups), np.float32)
+        for group, replicate in enumerate(replicates):
+            if len(rows := np.flatnonzero(groups[:, 0] == group)):
+                llrs[rows] = scored[rows].llrs(replicate)
+        return llrs
+
+    collections = _collections(trials, levels)
+    strangers = Strangers(cross_validated(fitted), collections, trials.conditions, trials.seconds < SHORT_SECONDS, poor)
+    take_pairs = recorded.takes.min(axis=1) * (recorded.takes.max() + 1) + recorded.takes.max(axis=1)
+    distinct = (len(np.unique(take_pairs[recorded.is_target == kind])) for kind in (True, False))
     return Calibrator(
         calibration=calibration,
-        bounds=Bounds.supported_by(*(len(np.unique(take_pairs[trials.is_target == kind])) for kind in (True, False))),
+        bounds=Bounds.supported_by(*distinct),
         replicates=tuple(replicates),
-        speakers=len(speakers),
-        target_speakers=len(np.unique(trials.speakers[trials.is_target])),
+        speakers=len(np.unique(recorded.speakers)),
+        target_speakers=len(np.unique(recorded.speakers[recorded.is_target])),
         across_sessions=across_sessions,
-        llrs=llrs,
-        is_target=trials.is_target,
-        populations=populations.astype(np.int16),
-        conditions=np.stack([side.conditions.argmax(axis=1) for side in sides], axis=1).astype(np.int16),
-        seconds=np.minimum(*(side.seconds for side in sides)).astype(np.float32),
+        llrs=cross_validated(trials)[trials.settings == Setting.RECORDED],
+        is_target=recorded.is_target,
+        populations=recorded.populations.astype(np.int16),
+        conditions=recorded.conditions,
+        seconds=recorded.seconds,
+        usual_quality=usual,
+        hard_strangers=strangers[~trials.is_target],
     )
+
+
+def usual_quality(measures: Floats) -> Floats:
+    """[MEASURES] the most of each that recordings like these [recordings, MEASURES] have."""
+    return np.asarray(np.quantile(measures, _USUAL_SHARE, axis=0) + _MARGIN)
+
+
+def _groups(trials: LabelledTrials, whole_populations: Collection[int]) -> Ints:
+    """[trials, 2] the group that each side's speaker is left out with."""
+    populations = trials.populations[:, None]
+    units = np.where(np.isin(populations, list(whole_populations)), -1 - populations, trials.speakers)
+    return np.unique(units, return_inverse=True)[1].reshape(-1, 2) % _GROUPS
+
+
+def _collections(trials: LabelledTrials, levels: Ints) -> Ints:
+    """[trials] a number for each simulated setting, each assumed likeness and each real population."""
+    as_recorded = len(Setting) + np.where(levels, levels, len(LIKENESS) + trials.populations)
+    return np.where(trials.settings == Setting.RECORDED, as_recorded, trials.settings).astype(np.int16)

@@ -7,7 +7,8 @@ from functools import cache
 import numpy as np
 
 from crossvoice.arrays import Floats, Ints
-from crossvoice.calibration.calibrator import SHORT_SECONDS, Calibrator
+from crossvoice.calibration.calibrator import Calibrator
+from crossvoice.calibration.strangers import SHORT_SECONDS
 from crossvoice.calibration.transform import SideInformation
 from crossvoice.errors import CrossvoiceError
 from crossvoice.metrics.error_rates import DetectionCost
@@ -55,19 +56,18 @@ def thresholds(
         raise CrossvoiceError(f"{point!r} is not an operating point. Give a FalseAcceptRate or a DetectionCost.")
 
     @cache
-    def threshold(enrolment: int, test: int, short: bool) -> float:
-        trials, _ = calibrator.similar_trials(enrolment, test, 0.0 if short else SHORT_SECONDS)
-        return calibrator.threshold(point.rate / candidates, trials)
+    def threshold(enrolment: int, test: int, short: bool, poor: bool) -> float:
+        return calibrator.strangers.threshold(point.rate / candidates, enrolment, test, short=short, poor=poor)
 
-    (enrolled, row_of), (tested, column_of) = _kinds(enrolments), _kinds(tests)
-    table = [[threshold(a, b, bool(a_short or b_short)) for b, b_short in tested] for a, a_short in enrolled]
-    return np.asarray(np.array(table)[np.ix_(row_of, column_of)])
+    (enrolled, row_of), (tested, column_of) = _kinds(enrolments, calibrator), _kinds(tests, calibrator)
+    table = [[threshold(a[0], b[0], a[1] or b[1], a[2] or b[2]) for b in tested] for a in enrolled]
+    return np.asarray(calibrator.bounds.apply(np.array(table))[np.ix_(row_of, column_of)])
 
 
-def _kinds(side: SideInformation) -> tuple[list[list[int]], Ints]:
-    """The distinct pairs of likeliest condition and whether the speech is short, and which of them each row has."""
-    pairs = np.column_stack([side.conditions.argmax(axis=1), side.seconds < SHORT_SECONDS])
-    kinds, kind_of = np.unique(pairs, axis=0, return_inverse=True)
+def _kinds(side: SideInformation, calibrator: Calibrator) -> tuple[list[list[int]], Ints]:
+    """The distinct kinds of rows, by likeliest condition, shortness and poor quality, and which each row is of."""
+    labels = side.conditions.argmax(axis=1), side.seconds < SHORT_SECONDS, calibrator.is_poor(side.measures)
+    kinds, kind_of = np.unique(np.column_stack(labels), axis=0, return_inverse=True)
     return kinds.tolist(), kind_of.ravel()
 
 

@@ -1,89 +1,47 @@
 """Fitting a calibration by logistic regression, with parameters shared between pairs of conditions."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+from msgspec import structs
 
-from crossvoice.arrays import Bools, Floats, Ints
-from crossvoice.calibration.transform import Calibration, SideInformation
-from crossvoice.corpus.key import as_key
+from crossvoice.arrays import Floats
+from crossvoice.calibration.transform import DURATION_TERMS, Calibration, trial_terms
+from crossvoice.calibration.trials import LabelledTrials, listed_llrs
+from crossvoice.conditions.quality import MEASURES
 
 # Trials of one speaker are far from independent, so the data's weight against the priors is counted in speakers.
 _WEIGHT_PER_SPEAKER = 20.0  # Judgement: the independent trials that one speaker is worth
 # Judgement: the prior standard deviations of a table's common value, rows and columns, diagonal, and single cells.
 _LOG_SLOPE_PRIOR = (1.5, 0.25, 0.25, 0.1)
 _OFFSET_PRIOR = (10.0, 1.0, 1.0, 0.4)
-_DURATION_PRIOR = (1.5, 1.5, 5.0, 5.0)  # Judgement: the same for the two gains and the two shifts
+# Judgement: the same for the gains and the shifts, of the duration terms and of the quality sums and products.
+_TERMS = DURATION_TERMS, len(MEASURES), len(MEASURES)
+_TERM_PRIOR = np.repeat([(1.5, 0.5, 0.5), (5.0, 1.5, 3.0)], _TERMS, axis=1)
+# Poor quality never adds confidence, and a trouble that both sides share is never evidence of one speaker.
+_TERM_CEILING = np.repeat([(np.inf, 0, np.inf), (np.inf, np.inf, 0)], _TERMS, axis=1)
 _TRIALS_TO_TRUST_A_CELL = 30.0  # Judgement: the trials that the pooled non-target moments count for in every cell
 
 Fusion = Literal["conditioned", "plain"]  # weights for each pair of conditions, or the same for all
 
 
-@dataclass(frozen=True)
-class LabelledTrials:
-    """Scored trials with their key and side information, one row each."""
-
-    scores: Floats  # [systems, trials]
-    enrolments: SideInformation
-    tests: SideInformation
-    is_target: Bools
-    speakers: Ints  # [trials, 2] a number for each side's speaker
-    takes: Ints  # [trials, 2] a number for each side's stretch of speech
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "is_target", as_key(self.is_target, self.scores.shape[1]))
-
-    @classmethod
-    def joined(cls, parts: Sequence["LabelledTrials"]) -> "LabelledTrials":
-        """Concatenate lists that share no speaker, renumbering their speakers and takes so that none clash."""
-        spacing = 1 + max(int(part.takes.max(initial=0)) for part in parts)
-        return cls(
-            np.hstack([part.scores for part in parts]),
-            SideInformation.joined([part.enrolments for part in parts]),
-            SideInformation.joined([part.tests for part in parts]),
-            np.concatenate([part.is_target for part in parts]),
-            np.concatenate([part.speakers + i * spacing for i, part in enumerate(parts)]),
-            np.concatenate([part.takes + i * spacing for i, part in enumerate(parts)]),
-        )
-
-    def __getitem__(self, rows: Ints) -> "LabelledTrials":
-        return LabelledTrials(
-            self.scores[:, rows],
-            self.enrolments[rows],
-            self.tests[rows],
-            self.is_target[rows],
-            self.speakers[rows],
-            self.takes[rows],
-        )
-
-    def pairs(self) -> Floats:
-        """[trials, conditions^2] the probability of each pair of conditions."""
-        outer = self.enrolments.conditions[:, :, None] * self.tests.conditions[:, None, :]
-        return outer.reshape(len(outer), -1).astype(np.float64)
-
-    def llrs(self, calibration: Calibration) -> Floats:
-        """[trials] the unbounded LLRs that this calibration gives."""
-        pairs, duration_terms = self.pairs(), calibration.duration_terms(self.enrolments.seconds, self.tests.seconds)
-        return calibration.combine(list(self.scores), lambda table: pairs @ table.ravel(), *duration_terms)
-
-
 def fit_calibration(trials: LabelledTrials, fusion: Fusion = "conditioned") -> Calibration:
     """Minimise Cllr, with Gaussian priors that draw each pair of conditions towards the others."""
-    from scipy.optimize import minimize
+    from scipy.optimize import Bounds, minimize
 
     if fusion == "plain":
         enrolments, tests = (
-            SideInformation(np.ones((len(side.seconds), 1)), side.seconds) for side in (trials.enrolments, trials.tests)
+            replace(side, conditions=np.ones((len(side.seconds), 1))) for side in (trials.enrolments, trials.tests)
         )
         pooled = fit_calibration(replace(trials, enrolments=enrolments, tests=tests))
         cells = np.ones((trials.tests.conditions.shape[1],) * 2)
-        return Calibration(pooled.slopes * cells, pooled.offsets * cells, pooled.gains, pooled.shifts, pooled.longest)
+        return structs.replace(pooled, slopes=pooled.slopes * cells, offsets=pooled.offsets * cells)
     start, calibration_of, objective = _problem(trials)
-    return calibration_of(
-        minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxcor": 30, "ftol": 1e-7}).x
-    )
+    bounds = Bounds(-np.inf, np.append(np.full(len(start) - _TERM_CEILING.size, np.inf), _TERM_CEILING))
+    best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxcor": 30, "ftol": 1e-7})
+    return calibration_of(best.x)
 
 
 def _problem(
@@ -95,45 +53,42 @@ def _problem(
     """
     from scipy.special import expit
 
-    systems, conditions = len(trials.scores), trials.tests.conditions.shape[1]
-    pairs, targets = trials.pairs(), trials.is_target
-    centres, spreads = _nontarget_moments(trials.scores[:, ~targets], pairs[~targets])
-    slope_terms, offset_terms = _terms(conditions, _LOG_SLOPE_PRIOR), _terms(conditions, _OFFSET_PRIOR)
-    # Judgement: the longest 2 % of recordings are too few to learn the effect of duration from.
-    longest = np.array([np.quantile(side.seconds, 0.98) for side in (trials.enrolments, trials.tests)])
+    scores, pairs, targets, longest = trials.scores, trials.pairs(), trials.is_target, trials.longest
+    systems, conditions = scores.shape[1], trials.tests.conditions.shape[1]
+    centres, spreads = _nontarget_moments(scores[~targets].T, pairs[~targets])
+    slope_terms, offset_terms = _table_terms(conditions, _LOG_SLOPE_PRIOR), _table_terms(conditions, _OFFSET_PRIOR)
+    terms = trial_terms(trials.enrolments, trials.tests, longest)
     signs, weights = np.where(targets, 1.0, -1.0), _trial_weights(trials)
 
     def calibration_of(parameters: Floats) -> Calibration:
-        tables, durations = parameters[:-4].reshape(systems + 1, -1), parameters[-4:] * _DURATION_PRIOR
+        tables = parameters[: -_TERM_PRIOR.size].reshape(systems + 1, -1)
+        of_terms = parameters[-_TERM_PRIOR.size :].reshape(2, -1) * _TERM_PRIOR
         slopes = 2 / systems * np.exp(np.clip(tables[1:] @ slope_terms, -20, 20)) / spreads
         offsets = tables[0] @ offset_terms - (slopes * centres).sum(axis=0)
-        shape = (conditions, conditions)
-        return Calibration(slopes.reshape(-1, *shape), offsets.reshape(shape), durations[:2], durations[2:], longest)
-
-    start = np.zeros((systems + 1) * len(slope_terms) + 4)
-    duration_terms = np.stack(calibration_of(start).duration_terms(trials.enrolments.seconds, trials.tests.seconds))
+        (gains, shifts), (quality_gains, quality_shifts) = np.hsplit(of_terms, [DURATION_TERMS])
+        slopes, offsets = slopes.reshape(-1, conditions, conditions), offsets.reshape(conditions, conditions)
+        return Calibration(slopes, offsets, gains, shifts, longest, quality_gains, quality_shifts)
 
     def objective(parameters: Floats) -> tuple[float, Floats]:
         calibration = calibration_of(parameters)
-        llrs = calibration.combine(list(trials.scores), lambda table: pairs @ table.ravel(), *duration_terms)
+        llrs, gain, line = listed_llrs(calibration, scores, pairs, terms)
         p_correct = expit(signs * llrs)
         cost = weights @ (np.maximum(-signs * llrs, 0) - np.log(np.maximum(p_correct, 1 - p_correct)))
         by_llr = weights * signs * (p_correct - 1)
-        by_table = by_llr * np.exp(calibration.gains @ duration_terms)
-        by_offset = by_table @ pairs
-        by_slope = (by_table * trials.scores) @ pairs - by_offset * centres
+        by_line = by_llr * gain
+        by_tables = np.vstack([by_line, by_line * scores.T]) @ pairs
+        by_slope = by_tables[1:] - by_tables[0] * centres
         gradient = [
-            offset_terms @ by_offset,
-            ((by_slope * calibration.slopes.reshape(systems, -1)) @ slope_terms.T).ravel(),
-            np.append(duration_terms @ (by_llr * (llrs - calibration.shifts @ duration_terms)), duration_terms @ by_llr)
-            * _DURATION_PRIOR,
+            offset_terms @ by_tables[0],
+            (by_slope * calibration.slopes.reshape(systems, -1)) @ slope_terms.T,
+            np.stack([by_line * line, by_llr]) @ terms * _TERM_PRIOR,
         ]
-        return float(cost + parameters @ parameters / 2), np.concatenate(gradient) + parameters
+        return float(cost + parameters @ parameters / 2), np.concatenate(gradient, axis=None) + parameters
 
-    return start, calibration_of, objective
+    return np.zeros((systems + 1) * len(slope_terms) + _TERM_PRIOR.size), calibration_of, objective
 
 
-def _terms(conditions: int, deviations: tuple[float, float, float, float]) -> Floats:
+def _table_terms(conditions: int, deviations: tuple[float, float, float, float]) -> Floats:
     """[terms, conditions^2]: what each parameter adds to each cell of a table."""
     whole, line, diagonal, cell = deviations
     identity, ones = np.eye(conditions), np.ones((1, conditions))
@@ -151,9 +106,7 @@ def _nontarget_moments(scores: Floats, pairs: Floats) -> tuple[Floats, Floats]:
 
 
 def _trial_weights(trials: LabelledTrials) -> Floats:
-    """Targets and non-targets weigh the same in all, and so does each enrolled speaker."""
-    _, group, counts = np.unique(2 * trials.speakers[:, 0] + trials.is_target, return_inverse=True, return_counts=True)
-    weights = 1 / counts[group]
-    for kind in (trials.is_target, ~trials.is_target):
-        weights[kind] /= 2 * weights[kind].sum()
-    return np.asarray(weights * _WEIGHT_PER_SPEAKER * len(np.unique(trials.speakers[trials.is_target, 0])))
+    """Targets and non-targets weigh the same in all."""
+    totals = np.bincount(trials.is_target, trials.weights)[trials.is_target.astype(int)]
+    speakers = len(np.unique(trials.speakers[trials.is_target, 0]))
+    return np.asarray(trials.weights / (2 * totals) * _WEIGHT_PER_SPEAKER * speakers)

@@ -13,8 +13,7 @@ from crossvoice.frontend.training_set import MOST_TAKES, Example, TrainingSet
 from crossvoice.runtime.grouping import grouped, numbered
 
 FEWEST_SPEAKERS = 4  # Judgement: with fewer speakers who can make target trials, none are held out
-
-_MOST_SPEAKERS = 128  # Judgement: bounds the time that calibration takes
+MOST_SPEAKERS = 128  # Judgement: bounds the time that calibration takes
 
 Voice = list[Example]  # some recordings of one speaker
 
@@ -63,22 +62,17 @@ def repeated_speakers(data: TrainingSet, rng: np.random.Generator) -> tuple[list
     They are speakers with several sessions or, if too few have, with several takes.
     """
     voices = grouped(data.examples, attrgetter("speaker"))
-    chosen = [voice for voice in voices if len({example.session for example in voice} - {None}) > 1]
-    across_sessions = len(chosen) >= FEWEST_SPEAKERS
-    if not across_sessions:
-        chosen = [voice for voice in voices if len({example.take for example in voice}) > 1]
-    return [_some_takes(chosen[i]) for i in rng.permutation(len(chosen))[:_MOST_SPEAKERS]], across_sessions
+    across_sessions = sum(is_repeated(voice, True) for voice in voices) >= FEWEST_SPEAKERS
+    chosen = [voice for voice in voices if is_repeated(voice, across_sessions)]
+    return [some_takes(chosen[i]) for i in rng.permutation(len(chosen))[:MOST_SPEAKERS]], across_sessions
 
 
-def other_populations(data: TrainingSet, voices: Sequence[Voice], rng: np.random.Generator) -> list[Voice]:
-    """Up to as many speakers again, for non-target trials, evenly from the populations that `voices` lacks."""
-    covered = {voice[0].population for voice in voices}
-    rest = grouped((example for example in data.examples if example.population not in covered), attrgetter("speaker"))
-    populations = grouped((rest[i] for i in rng.permutation(len(rest))), lambda voice: voice[0].population)
-    return [_some_takes(voice) for members in populations for voice in members[: len(voices) // len(populations)]]
+def is_repeated(voice: Voice, across_sessions: bool) -> bool:
+    """Whether a speaker has several sessions or, if not `across_sessions`, several takes."""
+    return len({example.session if across_sessions else example.take for example in voice} - {None}) > 1
 
 
-def _some_takes(voice: Voice) -> Voice:
+def some_takes(voice: Voice) -> Voice:
     """A few of a speaker's takes, spread over their sessions."""
     sessions = (grouped(session, attrgetter("take")) for session in grouped(voice, attrgetter("session")))
     takes = [take for turn in zip_longest(*sessions) for take in turn if take]

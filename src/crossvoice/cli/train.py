@@ -53,7 +53,7 @@ def train(
 
 
 def calibrate(
-    corpus: Annotated[Path, Argument(help="Labelled speech like your own, with several recordings a speaker.")],
+    corpus: Annotated[Path, Argument(help="Speech like your own: labelled speakers, or ten or more strangers.")],
     out: Annotated[Path, Option(help="The model file to write.")],
     model: options.ModelFile = None,
     vectors: options.Vectors = None,

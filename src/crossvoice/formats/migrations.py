@@ -33,7 +33,12 @@ def _model_1(model: dict[str, Any]) -> dict[str, Any]:
             embedder["kind"] = "mean-pooling"
             if embedder["front_end"]["kind"] == "elsewhere":
                 embedder["front_end"]["kind"] = "precomputed"
-    return {**model, "vad_version": 1}
+    # Its calibration has no quality terms, so unfamiliar sound keeps the fixed discount that it had.
+    return {
+        **model,
+        "vad_version": 1,
+        "familiarity": model["familiarity"] and {**model["familiarity"], "discount": 4.0},
+    }
 
 
 def _probe_1(probe: dict[str, Any]) -> dict[str, Any]:

@@ -6,11 +6,11 @@ from functools import cache, partial
 from crossvoice.audio.signal import Source
 from crossvoice.corpus.recording import Wording
 from crossvoice.frontend.front_ends import FrontEnd, TranscribedFrontEnd
-from crossvoice.frontend.observation import Observation
+from crossvoice.frontend.observation import Observation, crest_factor
 from crossvoice.runtime.cache import cached
 from crossvoice.vad.speech import detect_speech
 
-VERSION = 5  # part of every cache key: raise it when anything that is cached would come out differently
+VERSION = 7  # part of every cache key: raise it when anything that is cached would come out differently
 
 Utterance = Sequence[Observation]  # the speech of one recording, through each of several front ends
 
@@ -35,7 +35,8 @@ def extract(
     def measure(front_end: FrontEnd) -> Observation:
         speech = speech_of_whole() if excerpt is None else speech_of_whole().middle(excerpt)
         features = front_end.extract(speech.audio)
-        return Observation(features, speech.audio.seconds, speech.narrow_band, speech.spectral_statistics, speech.spans)
+        measured = speech.audio.seconds, speech.narrow_band, speech.spectral_statistics, speech.spans
+        return Observation(features, *measured, crest=crest_factor(speech.audio.samples))
 
     utterance = []
     for front_end in front_ends:

@@ -7,6 +7,10 @@ from crossvoice.arrays import Floats, Ints
 from crossvoice.runtime.records import Record
 from crossvoice.transcript.record import Transcript
 
+USUAL_CREST = 3.5  # Measured: about 99 unclipped recordings in 100 have a higher one
+
+_CREST_SAMPLES = 100_000  # are enough to measure it
+
 
 class Observation(Record, frozen=True):
     """The features of one recording's speech from one front end, with what VAD measured of that speech."""
@@ -18,6 +22,7 @@ class Observation(Record, frozen=True):
     spans: Floats  # [spans, 2] where this speech lies in the recording, in seconds
     transcript: Transcript | None = None  # timed as the features are, with the pauses taken out
     word_fit: float = 1.0  # less, down to 0, if its words are needed and few could be found
+    crest: float = USUAL_CREST
 
     @property
     def said(self) -> Transcript:
@@ -45,3 +50,10 @@ class Observation(Record, frozen=True):
             seconds=length * len(pieces),
             transcript=self.transcript and self.transcript.within(spans).joined_up(spans),
         )
+
+
+def crest_factor(samples: Floats) -> float:
+    """The magnitude that one sample in a thousand exceeds, over the RMS. Clipping lowers it, through any codec."""
+    magnitudes = np.abs(samples[:: 1 + len(samples) // _CREST_SAMPLES])
+    rank = int(0.999 * len(magnitudes))
+    return float(np.partition(magnitudes, rank)[rank] / np.sqrt(magnitudes @ magnitudes / len(magnitudes) + 1e-20))

@@ -24,7 +24,7 @@ class Diagnostics:
     def warnings(self, *, raw: bool) -> list[str]:
         """One sentence for each kind of finding, which names the first few recordings. Raw scores are not weakened."""
         weakened = {
-            "Likelihood ratios are weakened for sound unlike any trained condition": self.unfamiliar,
+            "Likelihood ratios are less sure for sound unlike any calibrated condition": self.unfamiliar,
             "Likelihood ratios are weakened for words that do not fit the audio, as with wrong `text` or another "
             "language": self.misworded,
         }

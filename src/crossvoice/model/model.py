@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 
 from crossvoice.arrays import Floats
-from crossvoice.calibration.calibrator import CalibratedScores, Calibrator
+from crossvoice.calibration.adaptation import Correction, expected_llrs
+from crossvoice.calibration.calibrator import Calibrator
 from crossvoice.calibration.decision import OperatingPoint, thresholds
+from crossvoice.calibration.evidence import CalibratedScores
+from crossvoice.calibration.regression import Regression
 from crossvoice.calibration.transform import SideInformation
-from crossvoice.conditions.quality import UNFAMILIAR, Familiarity, Quality
+from crossvoice.conditions.quality import POOR_FIT, Familiarity, Quality, quality_measures
 from crossvoice.corpus.names import normal_name
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.vectors import StoredVector, origin_of
@@ -59,6 +62,11 @@ class Probe(Record, frozen=True):
         """The length of its speech."""
         return self.quality.seconds
 
+    @property
+    def qualities(self) -> tuple[Quality]:
+        """Its one recording's, as a voiceprint has them."""
+        return (self.quality,)
+
 
 class Voiceprint(Record, frozen=True, array_like=True):
     """A speaker, from one or more recordings. It is stored without field names, as a search reads very many."""
@@ -72,6 +80,16 @@ class Voiceprint(Record, frozen=True, array_like=True):
     def seconds(self) -> float:
         """The length of the speech in all its recordings."""
         return sum([quality.seconds for quality in self.qualities])
+
+
+class ReferencePopulation(Record, frozen=True):
+    """The strangers that a model was adapted to, and what it was before, from which another adaptation starts."""
+
+    voiceprints: tuple[Voiceprint, ...]  # one for each member
+    probes: tuple[Probe, ...]
+    correction: Correction
+    general: Calibrator
+    familiarity: Familiarity | None
 
 
 class Model(Record, frozen=True):
@@ -92,6 +110,7 @@ class Model(Record, frozen=True):
     calibrator: Calibrator | None  # None if it is not calibrated
     training: TrainingSummary
     vad_version: int = VAD_VERSION  # of the speech detection that it was trained with
+    population: ReferencePopulation | None = None
 
     @cached_property
     def origin(self) -> Origin:
@@ -152,7 +171,7 @@ class Model(Record, frozen=True):
         probes = []
         for utterance, part, posterior in zip(utterances, zip(*parts, strict=True), posteriors, strict=True):
             first, word_fit = utterance[0], min(observation.word_fit for observation in utterance)
-            quality = Quality(float(first.seconds), float(word_fit), first.spectral_statistics)
+            quality = Quality(float(first.seconds), float(word_fit), first.spectral_statistics, first.crest)
             probes.append(Probe(self.id, part, posterior, quality, first.narrow_band))
         return probes
 
@@ -195,10 +214,23 @@ class Model(Record, frozen=True):
     @forks_wait()
     def score(self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> CalibratedScores:
         """Every voiceprint against every probe, with all that turns the raw scores into likelihood ratios."""
-        calibrator, raw = self.required_calibrator, self.raw_scores(voiceprints, probes)
+        (enrolments, of_voiceprints), (tests, of_probes) = self._sides(voiceprints), self._sides(probes)
+        raw, weights = self.raw_scores(voiceprints, probes), np.outer(of_voiceprints, of_probes)
+        if (population := self.population) is None:
+            return CalibratedScores(self.required_calibrator, raw, enrolments, tests, weights)
+        general, correction = population.general, population.correction
+        to_members = self.surprises(general, correction.expected, voiceprints, population.probes)
+        from_members = self.surprises(general, correction.expected, population.voiceprints, probes)
         return CalibratedScores(
-            calibrator, raw, side_information(voiceprints), side_information(probes), self.weights(voiceprints, probes)
+            self.required_calibrator, raw, enrolments, tests, weights, *correction(to_members, from_members)
         )
+
+    def surprises(
+        self, general: Calibrator, expected: Regression, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]
+    ) -> Floats:
+        """[voiceprints, probes] how far a general calibration's LLRs lie above those `expected` of strangers."""
+        sides = self.side_information(voiceprints), self.side_information(probes)
+        return general.calibration.llrs(self.raw_scores(voiceprints, probes), *sides) - expected_llrs(expected, *sides)
 
     @forks_wait()
     def llrs(self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> Floats:
@@ -209,30 +241,33 @@ class Model(Record, frozen=True):
         self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe], at: OperatingPoint, *, candidates: int = 1
     ) -> Floats:
         """The LLR that each trial must exceed to be accepted [voiceprints, probes], in a search of `candidates`."""
-        sides = side_information(voiceprints), side_information(probes)
+        sides = self.side_information(voiceprints), self.side_information(probes)
         return thresholds(at, self.required_calibrator, *sides, candidates=candidates)
 
-    def weights(self, voiceprints: Sequence[Voiceprint], probes: Sequence[Probe]) -> Floats:
-        """The share of its LLR that each trial keeps [voiceprints, probes]. Enrolled recordings count by length."""
-        enrolled = [quality for voiceprint in voiceprints for quality in voiceprint.qualities]
-        owners = np.repeat(np.arange(len(voiceprints)), [len(voiceprint.qualities) for voiceprint in voiceprints])
-        seconds = np.array([quality.seconds for quality in enrolled])
-        of_voiceprints = np.bincount(owners, seconds * self._llr_weights(enrolled)) / np.bincount(owners, seconds)
-        return np.outer(of_voiceprints, self._llr_weights([probe.quality for probe in probes]))
+    def side_information(self, records: Sequence[Voiceprint] | Sequence[Probe]) -> SideInformation:
+        """The conditions, durations and quality measures that calibration takes besides the raw scores."""
+        return self._sides(records)[0]
 
     def unfamiliar(self, probes: Iterable[Probe]) -> list[bool]:
-        """Whether each recording's evidence is so much weakened that the user should be told."""
-        return list((self._llr_weights([probe.quality for probe in probes]) < UNFAMILIAR).tolist())
+        """Whether each recording is of a quality that the calibration corpus lacks, or its words do not fit it."""
+        qualities = [probe.quality for probe in probes]
+        flags = np.array([quality.word_fit < POOR_FIT for quality in qualities], bool)
+        if self.calibrator:
+            flags |= self.calibrator.is_poor(quality_measures(qualities, self.familiarity))
+        return list(flags.tolist())
 
-    def _llr_weights(self, qualities: Sequence[Quality]) -> Floats:
-        """1 for a recording that sounds like the calibration data and fits its words, and less the less it does."""
-        weights = np.array([quality.word_fit for quality in qualities], float)
-        with_audio = [i for i, quality in enumerate(qualities) if len(quality.spectral_statistics)]
-        if self.familiarity and with_audio:
-            statistics = [qualities[i].spectral_statistics for i in with_audio]
-            seconds = [qualities[i].seconds for i in with_audio]
-            weights[with_audio] *= self.familiarity.llr_weights(np.array(statistics), np.array(seconds))
-        return weights
+    def _sides(self, records: Sequence[Voiceprint] | Sequence[Probe]) -> tuple[SideInformation, Floats]:
+        """With the share of an LLR that each record keeps. A voiceprint's recordings count by their length."""
+        qualities = [quality for record in records for quality in record.qualities]
+        seconds, weights = np.array([(quality.seconds, quality.word_fit) for quality in qualities], float).T
+        measures = quality_measures(qualities, self.familiarity)
+        if self.familiarity:
+            weights *= self.familiarity.llr_weights(measures[:, -1])
+        starts = np.cumsum([0, *(len(record.qualities) for record in records[:-1])])
+        totals = np.add.reduceat(seconds, starts)
+        means = np.add.reduceat(seconds[:, None] * np.column_stack([measures, weights]), starts) / totals[:, None]
+        conditions = np.array([record.conditions for record in records], float)
+        return SideInformation(conditions, totals, means[:, :-1]), means[:, -1]
 
     def trained_on(self, speakers: Iterable[str | None]) -> list[str]:
         """Those of these speakers whose names are in the training corpus."""
@@ -252,10 +287,3 @@ class Model(Record, frozen=True):
     def _check_origin(self, records: Sequence[Probe | Voiceprint]) -> None:
         if any(record.model_id != self.id for record in records):
             raise CrossvoiceError("A voiceprint or probe was made by another model. Make it again with this one.")
-
-
-def side_information(records: Sequence[Voiceprint] | Sequence[Probe]) -> SideInformation:
-    """The conditions and durations that calibration takes besides the raw scores."""
-    return SideInformation(
-        np.array([record.conditions for record in records], float), np.array([record.seconds for record in records])
-    )

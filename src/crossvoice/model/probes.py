@@ -8,7 +8,7 @@ from itertools import compress, islice
 from typing import NamedTuple
 
 from crossvoice.conditions.labelling import known_conditions
-from crossvoice.conditions.quality import UNFAMILIAR
+from crossvoice.conditions.quality import POOR_FIT
 from crossvoice.corpus.recording import Recording
 from crossvoice.corpus.vectors import stored_vectors
 from crossvoice.errors import AudioError
@@ -65,7 +65,7 @@ def probes_of(
             zip(utterances, model.probe(list(utterances.values()), [recordings[i][1] for i in utterances]), strict=True)
         )
         for i in compress(made, model.unfamiliar(made.values())):
-            by_words = any(observation.word_fit < UNFAMILIAR for observation in utterances[i])
+            by_words = any(observation.word_fit < POOR_FIT for observation in utterances[i])
             (diagnostics.misworded if by_words else diagnostics.unfamiliar).append(recordings[i][0].id)
         if talkers:
             verdicts = (seems_two_talkers(model, utterances[i], probe) for i, probe in made.items())

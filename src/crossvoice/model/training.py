@@ -1,8 +1,9 @@
 """Training a model from a corpus, and calibrating it again on another."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -23,6 +24,7 @@ from crossvoice.model.model import Model, TrainingSummary
 from crossvoice.model.normalised_system import NormalisedSystem
 from crossvoice.model.recipe import Recipe
 from crossvoice.model.reference_data import reference_data
+from crossvoice.model.reference_population import with_reference_population
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.packing import pack
 from crossvoice.runtime.parallel import within_workers
@@ -101,10 +103,11 @@ class PreparedModel:
 
 @within_workers()
 def calibrate_model(model: Model, corpus: Corpus, *, seed: int = 0) -> Model:
-    """The model with a new calibration, fitted on a `corpus` of speakers that it was not trained on.
+    """The model with a new calibration, for speech like that of a `corpus` of people that it was not trained on.
 
-    It keeps its id, so voiceprints stay usable, and audio like the corpus's then counts as familiar. `seed` fixes the
-    choice of trials. Raises `CrossvoiceError` unless four speakers have two or more recordings each.
+    If four speakers have two or more recordings each, it is fitted on their trials. Otherwise the corpus is a reference
+    population: ten or more recordings, each of another person, which need no labels. The model keeps its id, so
+    voiceprints stay usable. `seed` fixes the choice of trials. Raises `CrossvoiceError` if the corpus is too small.
 
     >>> cv.calibrate_model(model, test).id == model.id
     True
@@ -115,17 +118,31 @@ def calibrate_model(model: Model, corpus: Corpus, *, seed: int = 0) -> Model:
             "the LLRs will be too strong."
         )
     model.check_vectors(corpus)
+    takes = Counter(speaker for speaker, _ in {(r.speaker, r.labels.get("take", r.id)) for r in corpus} if speaker)
+    if sum(count > 1 for count in takes.values()) >= FEWEST_SPEAKERS:
+        model, data = _on_labelled_speakers(model, corpus, seed)
+    else:
+        model, corpus = with_reference_population(model, corpus, seed)
+        named = (replace(recording, speaker=recording.speaker or "") for recording in corpus)
+        data = extract_corpus(replace(corpus, recordings=tuple(named)), model.front_ends, [])
+    reference = reference_data(
+        corpus, data, model.required_calibrator, is_training_corpus=False, speakers_in_training=len(shared)
+    )
+    training = msgspec.structs.replace(model.training, calibration_corpus=Path(corpus.name).name, reference=reference)
+    return msgspec.structs.replace(model, training=training)
+
+
+def _on_labelled_speakers(model: Model, corpus: Corpus, seed: int) -> tuple[Model, TrainingSet]:
     # Calibration goes by detected conditions, so the user's labels only say which recordings belong together.
-    data = extract_corpus(corpus, model.front_ends, ["condition"])
-    fusion = model.training.recipe.get("fusion", "conditioned")
-    calibrator = cross_validate(data, model, seed, fusion)
+    data, earlier = extract_corpus(corpus, model.front_ends, ["condition"]), model.calibrator
+    model = msgspec.structs.replace(model, familiarity=_familiarity(data) or model.familiarity, population=None)
+    calibrator = cross_validate(data, model, seed, model.training.recipe.get("fusion", "conditioned"))
     if calibrator is None:
         raise CrossvoiceError(f"{_NEEDED}, and {corpus.name} has too few. Add speakers or recordings.")
     _note_weak_calibration(calibrator, corpus)
-    reference = reference_data(corpus, data, calibrator, is_training_corpus=False, speakers_in_training=len(shared))
-    training = msgspec.structs.replace(model.training, calibration_corpus=Path(corpus.name).name, reference=reference)
-    familiarity = _familiarity(data) or model.familiarity  # stored vectors say nothing of how audio sounds
-    return msgspec.structs.replace(model, calibrator=calibrator, familiarity=familiarity, training=training)
+    if data.stored_vectors and earlier:  # which say nothing of how audio sounds
+        calibrator = calibrator.with_quality_terms_of(earlier)
+    return msgspec.structs.replace(model, calibrator=calibrator), data
 
 
 def _familiarity(data: TrainingSet) -> Familiarity | None:
@@ -157,6 +174,6 @@ def _note_weak_calibration(calibrator: Calibrator | None, corpus: Corpus) -> Non
         note(f"{_NEEDED}, and {corpus.name} has too few. The model gives raw scores until you run `calibrate`.")
     elif not calibrator.across_sessions:
         note(
-            f"Too few speakers in {corpus.name} have more than one `session`, so calibration pairs recordings that may "
-            "be from one session. Its LLRs can be too strong for recordings made on different days."
+            f"Too few speakers in {corpus.name}, or in one of its populations, have more than one `session`, so "
+            "calibration pairs recordings that may be from one session. Its LLRs can be too strong for other days."
         )

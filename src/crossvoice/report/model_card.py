@@ -5,10 +5,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from crossvoice.calibration.calibrator import SHORT_SECONDS, Calibrator
+from crossvoice.calibration.calibrator import Calibrator
+from crossvoice.calibration.strangers import SHORT_SECONDS
 from crossvoice.metrics.error_rates import ErrorRates
 from crossvoice.model.model import Model
 from crossvoice.report.wording import decimal, is_rough, percent
+
+_FALSE_ACCEPT_RATES = 0.05, 0.01, 0.001
 
 
 def model_record(model: Model, saved_as: Path | None = None) -> dict[str, Any]:
@@ -54,6 +57,11 @@ def _calibration(model: Model, calibrator: Calibrator) -> dict[str, Any]:
         "speakers": calibrator.speakers,
         "target_speakers": calibrator.target_speakers,
         "across_sessions": calibrator.across_sessions,
+        "reference_population": model.population and len(model.population.probes),
+        "operating_points": [
+            dict(zip(("rate", "misses", "false_accepts"), (rate, *calibrator.errors_at(rate)), strict=True))
+            for rate in _FALSE_ACCEPT_RATES
+        ],
         "lowest_llr": calibrator.bounds.lowest,
         "highest_llr": calibrator.bounds.highest,
         **asdict(calibrator.rates()),
@@ -71,15 +79,23 @@ def _calibration_lines(calibration: dict[str, Any] | None) -> list[str]:
         return ["Not calibrated: it gives raw scores only."]
     pairs = "different sessions" if calibration["across_sessions"] else "recordings that may share a session"
     lengths = {f"{SHORT_SECONDS:g} s of speech or more": calibration["long"], "less speech": calibration["short"]}
+    members = calibration["reference_population"]
+    people = f"a reference population of {members}" if members else f"{calibration['speakers']} speakers"
+    whose, basis = ("in the earlier calibration", "predicted") if members else ("of them", "cross-validated")
     return [
-        f"Calibrated on {calibration['corpus']}: {calibration['speakers']} speakers",
+        f"Calibrated on {calibration['corpus']}: {people}",
         f"  calibration {calibration['id'][:12]}, corpus SHA-256 {calibration['corpus_sha256'] or 'not recorded'}",
-        f"  target trials from {calibration['target_speakers']} of them, across {pairs}",
+        f"  target trials from {calibration['target_speakers']} {whose}, across {pairs}",
         f"  LLRs stay between {calibration['lowest_llr']:.1f} and {calibration['highest_llr']:.1f}",
         *(
-            f"  cross-validated, {length}: {_rates_in_words(ErrorRates(**rates))}"
+            f"  {basis}, {length}: {_rates_in_words(ErrorRates(**rates))}"
             for length, rates in lengths.items()
             if rates["eer"] is not None
+        ),
+        *(
+            f"  {basis}, set for {100 * point['rate']:g} % false accepts: misses {percent(point['misses'])} %, "
+            f"false accepts {percent(point['false_accepts'])} %"
+            for point in calibration["operating_points"]
         ),
     ]
 

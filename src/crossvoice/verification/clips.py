@@ -38,7 +38,7 @@ class ProbedClip:
     condition: str  # the likeliest
     spans: Floats  # [spans, 2] where its speech starts and ends, in seconds
     two_talkers: bool | None  # None if there is too little speech to tell
-    unfamiliar: bool  # whether its evidence is much weakened
+    unfamiliar: bool  # whether it is of a quality that the calibration corpus lacks
 
     @property
     def seconds(self) -> float:
@@ -51,8 +51,8 @@ class ProbedClip:
         name = self.source.name
         two = f"{name} seems to hold two talkers. Choose one's time ranges, as in call.wav#0-12,30-41."
         odd = (
-            f"{name} sounds unlike any condition that the model knows, so its evidence is weakened. "
-            "Listen for a tone, music, processing or another language, or calibrate on such speech."
+            f"{name} sounds unlike any condition that the model was calibrated on, so its evidence is less sure. "
+            "Listen for noise, clipping, a narrow band or another language, or calibrate on such speech."
         )
         return [text for text, applies in ((two, self.two_talkers), (odd, self.unfamiliar)) if applies]
 

@@ -151,18 +151,24 @@ def score_comparison(
     probe: Probe,
     at: OperatingPoint,
     warnings: Sequence[str],
+    least_threshold: float = -math.inf,
 ) -> Comparison:
-    """Compare a voiceprint, which was made from `enrolled`, with a probe."""
+    """Compare a voiceprint, which was made from `enrolled`, with a probe. A gallery may raise the threshold."""
     calibrator = model.required_calibrator
     scores = model.score([voiceprint], [probe])
     llr, (low, high) = scores.llrs().item(), (end.item() for end in scores.interval())
     needed = model.thresholds([voiceprint], [probe], at).item()
     if needed >= calibrator.bounds.highest:
         warnings = [*warnings, "This operating point asks for more evidence than the model can ever give."]
+    if needed < llr <= least_threshold:
+        warnings = [
+            *warnings,
+            "The match is rejected because others in the gallery match as well. Check that nobody has two names.",
+        ]
     return Comparison(
         llr,
         (low, high),
-        needed,
+        max(needed, least_threshold),
         at,
         summarise_speech(model, enrolled),
         summarise_speech(model, [probe]),

@@ -30,6 +30,7 @@ from crossvoice.verification.comparison import (
     summarise_speech,
 )
 from crossvoice.verification.identification import Identification, identify
+from crossvoice.verification.known_strangers import KnownStrangers
 
 MAX_IMPORT_GB = 8  # an import holds all its probes in memory
 
@@ -109,10 +110,10 @@ class Gallery:
             self._add(file, model, _by_speaker(file, recordings))
 
     def verify(self, name: str, recording: Clip, *, at: OperatingPoint = DEFAULT_POINT) -> Comparison:
-        """Weigh whether the recording is of this speaker."""
+        """Weigh whether the recording is of this speaker. Ten or more others in the gallery can raise the threshold."""
         with transaction(self.path) as file:
             (name,) = self._known(file, [name])
-            voiceprint, enrolled = file.voiceprint(name), file.probes(name)
+            voiceprint, enrolled, strangers = file.voiceprint(name), file.probes(name), KnownStrangers.to(name, file)
         model = self.model
         (test,) = probe_clips(model, [recording])
         warnings = test.warnings
@@ -121,7 +122,8 @@ class Gallery:
                 f"{test.source.name} comes from the very recording that {name!r} was enrolled from, "
                 "which makes the evidence far too strong."
             )
-        return score_comparison(model, voiceprint, list(enrolled.values()), test.probe, at, warnings)
+        least = strangers.threshold(model, voiceprint, test.probe, at)
+        return score_comparison(model, voiceprint, list(enrolled.values()), test.probe, at, warnings, least)
 
     def identify(self, recording: Clip, *, at: OperatingPoint = DEFAULT_POINT, top: int = 5) -> Identification:
         """The enrolled speaker in the recording, or nobody, and the `top` candidates. `at` is for the whole search."""

@@ -83,6 +83,11 @@ def _reference_data(case: Case) -> _Outcome:
             False,
             f"No reference data was given for this case: the model is calibrated on its training corpus. {remedy}",
         )
+    if case.model.population:
+        return False, (
+            "The reference population has one recording of each person, so the same-speaker trials are those of "
+            "another calibration, adjusted to it. Calibrate on speakers with two or more sessions each."
+        )
     if shared := training.reference.speakers_in_training:
         return False, f"{shared} of the reference speakers are named in the training corpus, which flatters the model."
     return True, f"The model was calibrated on {training.calibration_corpus}, apart from its training."
@@ -140,8 +145,11 @@ def _duration(case: Case) -> _Outcome:
 
 def _sound(case: Case) -> _Outcome:
     if any(clip.unfamiliar for clip in case.clips):
-        return False, "A recording sounds unlike the validation speech."
-    return True, "No recording was flagged as unlike the validation speech."
+        return (
+            False,
+            "A recording is unlike the validation speech in its noise, clipping, bandwidth or spectrum.",
+        )
+    return True, "No recording is unlike the validation speech in its noise, clipping, bandwidth or spectrum."
 
 
 def _size(case: Case) -> _Outcome:

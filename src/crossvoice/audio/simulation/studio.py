@@ -13,6 +13,7 @@ from crossvoice.audio.simulation.dynamics import clipped
 from crossvoice.audio.simulation.filters import colouring, filtered, tilt
 from crossvoice.audio.simulation.source import VERSION
 
+_VERSION = 1  # Raise it whenever a studio's sound changes, or caches will serve the old one.
 _NOISES = noise.coloured, noise.music, noise.ambient, noise.hum, noise.swelling, noise.whine, noise.clatter
 
 
@@ -25,7 +26,7 @@ def _hissing(audio: Audio, rng: Generator) -> Audio:
 
 
 def _overdriven(audio: Audio, rng: Generator) -> Audio:
-    return clipped(audio, rng.uniform(0.03, 0.3))
+    return clipped(audio, 2 ** rng.uniform(-6, -2.5))
 
 
 # In this order, so that even a few studios hold the troubles that are met most.
@@ -49,4 +50,6 @@ class InStudio:
         return _TROUBLES[self.studio % len(_TROUBLES)](coloured, rng)
 
     def fingerprint(self) -> str:
-        return hashlib.sha256(f"studio {VERSION} {self.studio} {self.source.fingerprint()}".encode()).hexdigest()
+        return hashlib.sha256(
+            f"studio {VERSION} {_VERSION} {self.studio} {self.source.fingerprint()}".encode()
+        ).hexdigest()

@@ -8,31 +8,24 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from crossvoice.arrays import Bools, Floats
+from crossvoice.arrays import Floats
 from crossvoice.backend import cosine
+from crossvoice.backend.blend import Blend, blended
 from crossvoice.backend.plda import Plda
 from crossvoice.backend.plda_training import (
-    Moments,
     Regularisation,
-    choose_regularisation,
     fit_plda,
     measure_moments,
 )
 from crossvoice.backend.score_normalisation import NormalisationSettings
-from crossvoice.backend.vectors import LabelledVectors, VectorProbe
-from crossvoice.calibration.folds import Fold, deal_folds, repeated_speakers
+from crossvoice.backend.vectors import LabelledVectors
 from crossvoice.frontend.training_set import TrainingSet
-from crossvoice.metrics.error_rates import has_both_kinds, roc
 from crossvoice.runtime.grouping import numbered
-from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Settings
 from crossvoice.systems.embedding.custom import CustomBackEnd
+from crossvoice.systems.embedding.plda_search import choose_plda
 
-TrainedBackEnd = Plda | cosine.Cosine | CustomBackEnd
-
-_CLEARLY_BETTER = 0.75  # Judgement: PLDA's cost over the cosine's; the best of many candidates gains less by luck
-_FOLDS = 4  # Judgement: for choosing PLDA's regularisation
-_FOLD_RECORDINGS = 800  # Judgement: bounds the time of that search
+TrainedBackEnd = Plda | Blend | cosine.Cosine | CustomBackEnd
 
 
 class CohortSize(Settings, frozen=True, kw_only=True):
@@ -78,7 +71,7 @@ class EmbeddedSet:
 def train_back_end(
     settings: BackEndSettings, data: EmbeddedSet, cohort: EmbeddedSet, seed: int, like: TrainedBackEnd | None
 ) -> TrainedBackEnd:
-    """The recipe's back end. PLDA takes its regularisation from `like`, or else searches for it."""
+    """The recipe's back end. PLDA takes its settings from `like`, or else searches for them."""
     match settings.back_end:
         case "cosine":
             return cosine.plain_cosine(data.vectors.shape[1])
@@ -89,58 +82,13 @@ def train_back_end(
     both = data.joined(cohort)
     vectors = both.labelled.pooled() if settings.back_end == "plda" else both.labelled
     if like is None:
-        may_decline = settings.back_end == "pair-plda" and vectors.condition_count == 1
-        chosen = _cross_validated(both.data, vectors, seed, may_decline=may_decline)
+        chosen, share = choose_plda(both.data, vectors, seed, blend=settings.back_end == "pair-plda")
+    elif isinstance(like, Blend | Plda):
+        plda, share = (like.plda, like.cosine_share) if isinstance(like, Blend) else (like, 0.0)
+        chosen = Regularisation(**plda.regularisation)
     else:
-        chosen = Regularisation(**like.regularisation) if isinstance(like, Plda) else None
-    return fit_plda(measure_moments(vectors), chosen) if chosen else cosine.plain_cosine(data.vectors.shape[1])
-
-
-@dataclass(frozen=True)
-class _HeldOutTrials:
-    moments: Moments  # of the other speakers
-    probes: list[VectorProbe]
-    is_trial: Bools  # [probes, probes]
-    is_target: Bools  # [trials]
-
-    def scores(self, regularisation: Regularisation | None) -> Floats:
-        """By PLDA, or with no regularisation by the plain cosine."""
-        size = self.moments.means.shape[1]
-        back_end = fit_plda(self.moments, regularisation) if regularisation else cosine.plain_cosine(size)
-        voiceprints = back_end.enrol([[probe] for probe in self.probes], [None] * len(self.probes))
-        return back_end.score(voiceprints, self.probes)[self.is_trial]
-
-
-def _cross_validated(
-    data: TrainingSet, vectors: LabelledVectors, seed: int, *, may_decline: bool
-) -> Regularisation | None:
-    """The regularisation with the least minimum Cllr on held-out speakers' recordings from different sessions.
-
-    If it `may_decline`, it gives None unless PLDA is clearly better there than the plain cosine.
-    """
-    start = Regularisation.guess(vectors)
-    untested = None if may_decline else start
-    voices, across_sessions = repeated_speakers(data, np.random.default_rng(seed))
-    count = min(_FOLDS, len(voices) // 2)
-    if count < 2:
-        return untested
-    rows = {example: row for row, example in enumerate(data.examples)}
-
-    def trials_of(fold: Fold) -> _HeldOutTrials:
-        held = vectors[np.array([rows[example] for example in fold.examples])]
-        others = vectors[np.flatnonzero(~np.isin(vectors.speakers, held.speakers))]
-        certain = np.eye(vectors.condition_count, dtype=np.float32)[held.conditions]
-        probes = [VectorProbe(vector, condition, 1.0) for vector, condition in zip(held.vectors, certain, strict=True)]
-        return _HeldOutTrials(measure_moments(others), probes, *fold.key())
-
-    folds = list(parallel_map(trials_of, deal_folds(voices, count, across_sessions, _FOLD_RECORDINGS)))
-    is_target = np.concatenate([fold.is_target for fold in folds])
-
-    def cost(regularisation: Regularisation | None) -> float:
-        scores = np.concatenate(list(parallel_map(lambda fold: fold.scores(regularisation), folds)))
-        return roc(scores, is_target).convex_hull().cllr()
-
-    if not has_both_kinds(is_target):
-        return untested
-    best = choose_regularisation(start, cost)
-    return None if may_decline and cost(best) >= _CLEARLY_BETTER * cost(None) else best
+        return cosine.plain_cosine(data.vectors.shape[1])
+    if share == 1 and vectors.condition_count == 1:
+        return cosine.plain_cosine(data.vectors.shape[1])
+    plda = fit_plda(measure_moments(vectors), chosen)
+    return blended(plda, vectors, share) if share else plda

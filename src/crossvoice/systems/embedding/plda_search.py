@@ -1,0 +1,93 @@
+"""Choosing PLDA's regularisation, and the cosine's share beside it, on held-out speakers and populations."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from msgspec import structs
+
+from crossvoice.arrays import Bools, Floats
+from crossvoice.backend.blend import Blend, blended
+from crossvoice.backend.plda import Plda
+from crossvoice.backend.plda_training import Moments, Regularisation, choose_regularisation, fit_plda, measure_moments
+from crossvoice.backend.vectors import LabelledVectors, VectorProbe
+from crossvoice.calibration.rounds import Round, deal_rounds
+from crossvoice.frontend.training_set import TrainingSet
+from crossvoice.metrics.error_rates import has_both_kinds, roc
+from crossvoice.runtime.parallel import parallel_map
+
+_HELD_OUT_SHARE = 0.25  # Judgement
+_MOST_ROUNDS = 4  # Judgement: bounds the time of the search
+_FOLD_RECORDINGS = 400  # Judgement: likewise
+_COSINE_SHARES = 1.0, 0.5, 0.0
+_FEWEST_POPULATIONS = 3  # Judgement: held out whole, to show how PLDA does on a new one
+# Judgement: the minimum Cllr by which PLDA must beat the cosine, with and without such populations to show it. What it
+# gains on its own corpus says little of another.
+_MARGINS = {True: 0.02, False: 0.3}
+
+
+@dataclass(frozen=True)
+class _HeldOutFold:
+    probes: list[VectorProbe]
+    is_trial: Bools  # [probes, probes]
+    is_target: Bools  # [trials]
+    in_one_condition: Bools  # [trials]
+
+    def scores(self, back_end: Plda | Blend) -> Floats:
+        voiceprints = back_end.enrol([[probe] for probe in self.probes], [None] * len(self.probes))
+        return back_end.score(voiceprints, self.probes)[self.is_trial]
+
+
+@dataclass(frozen=True)
+class _HeldOutRound:
+    others: LabelledVectors
+    moments: Moments  # of the others
+    folds: list[_HeldOutFold]
+
+    def scores(self, back_end: Plda | Blend) -> Floats:
+        return np.concatenate([fold.scores(back_end) for fold in self.folds])
+
+    def by_share(self, regularisation: Regularisation) -> Floats:
+        """[shares, trials]"""
+        blend = blended(fit_plda(self.moments, regularisation), self.others, 1.0)
+        return np.array([self.scores(structs.replace(blend, cosine_share=share)) for share in _COSINE_SHARES])
+
+
+def choose_plda(data: TrainingSet, vectors: LabelledVectors, seed: int, *, blend: bool) -> tuple[Regularisation, float]:
+    """The regularisation with the least minimum Cllr on held-out trials, and the cosine's share within a condition.
+
+    With `blend`, the cosine keeps all of that share which PLDA has not clearly earned. Without, it has none.
+    """
+    start, dealt = Regularisation.guess(vectors), deal_rounds(data, np.random.default_rng(seed), _HELD_OUT_SHARE)
+    rounds = list(parallel_map(lambda held_out: _held_out(held_out, data, vectors), dealt[:_MOST_ROUNDS]))
+    folds = [fold for held_out in rounds for fold in held_out.folds]
+    if not folds or not has_both_kinds(is_target := np.concatenate([fold.is_target for fold in folds])):
+        return start, float(blend)
+
+    def cost(regularisation: Regularisation) -> float:
+        scores = parallel_map(lambda held_out: held_out.scores(fit_plda(held_out.moments, regularisation)), rounds)
+        return roc(np.concatenate(list(scores)), is_target).convex_hull().cllr()
+
+    best, within = choose_regularisation(start, cost), np.concatenate([fold.in_one_condition for fold in folds])
+    if not blend or not has_both_kinds(is_target[within]):
+        return best, float(blend)
+    wholes = {population.number for held_out in dealt for population, _ in held_out.folds if population.whole}
+    margin = _MARGINS[len(wholes) >= _FEWEST_POPULATIONS]
+    by_share = np.hstack(list(parallel_map(lambda held_out: held_out.by_share(best), rounds)))
+    costs = [
+        roc(scores[within], is_target[within]).convex_hull().cllr() + margin * (1 - share) ** 2
+        for share, scores in zip(_COSINE_SHARES, by_share, strict=True)
+    ]
+    return best, _COSINE_SHARES[int(np.argmin(costs))]
+
+
+def _held_out(held_out: Round, data: TrainingSet, vectors: LabelledVectors) -> _HeldOutRound:
+    rows, folds = {example: row for row, example in enumerate(data.examples)}, []
+    for _, whole_fold in held_out.folds:
+        fold = replace(whole_fold, examples=whole_fold.examples[:_FOLD_RECORDINGS])
+        held, (is_trial, is_target) = vectors[np.array([rows[example] for example in fold.examples])], fold.key()
+        certain = np.eye(vectors.condition_count, dtype=np.float32)[held.conditions]
+        probes = [VectorProbe(vector, condition, 1.0) for vector, condition in zip(held.vectors, certain, strict=True)]
+        in_one_condition = np.equal.outer(held.conditions, held.conditions)[is_trial]
+        folds.append(_HeldOutFold(probes, is_trial, is_target, in_one_condition))
+    others = vectors[np.flatnonzero([example.speaker not in held_out.excluded for example in data.examples])]
+    return _HeldOutRound(others, measure_moments(others), folds)
