@@ -7,6 +7,7 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
 from crossvoice.backend import cosine
+from crossvoice.backend.blend import blended
 from crossvoice.backend.plda import Plda
 from crossvoice.backend.plda_training import Regularisation, choose_regularisation, fit_plda, measure_moments
 from crossvoice.backend.vectors import LabelledVectors, VectorProbe, length_normalise
@@ -113,3 +114,19 @@ def test_a_detector_with_little_data_is_as_sure_as_it_is_right():
     data = SimpleNamespace(labels=labels[:200], conditions=("a", "b"))
     posteriors = train_detector(data, points[:200], np.arange(200) // 2).posteriors(points[200:])
     assert posteriors.max(axis=1).mean() == pytest.approx(np.mean(posteriors.argmax(axis=1) == labels[200:]), abs=0.1)
+
+
+def test_a_blend_is_the_cosine_within_a_condition_and_plda_between_two():
+    training, unseen = voices(200, seed=1), voices(10, seed=2)
+    plda = fit_plda(measure_moments(training), Regularisation(0.2, 0.25, 0.9))
+    blend, probes = blended(plda, training, 1.0), probes_of(unseen)
+    slopes, offsets = blend.lines[:, unseen.conditions]
+    within, by_plda = np.equal.outer(unseen.conditions, unseen.conditions), scores_of(plda, unseen)
+    by_cosine = unseen.vectors @ unseen.vectors.T * slopes + offsets
+    np.testing.assert_allclose(scores_of(blend, unseen), np.where(within, by_cosine, by_plda), atol=1e-3)
+    np.testing.assert_allclose(
+        scores_of(blended(plda, training, 0.5), unseen)[within], (by_cosine + by_plda)[within] / 2, atol=1e-3
+    )
+    assert by_cosine[within].mean() == pytest.approx(by_plda[within].mean(), abs=0.2 * float(by_plda[within].std()))
+    in_both = [back_end.score(back_end.enrol([probes[:4]], [None]), probes) for back_end in (blend, plda)]
+    np.testing.assert_allclose(*in_both, atol=1e-3)

@@ -22,7 +22,8 @@ def model():
 def test_a_migrated_model_keeps_its_id_and_every_tensor_and_names_them_by_place(model, tmp_path):
     crossvoice.save_model(model, tmp_path / "anew")
     old, new = (safetensors.numpy.load_file(path) for path in (STORED / "fusion.safetensors", tmp_path / "anew"))
-    assert sorted(each.tobytes() for each in old.values()) == sorted(each.tobytes() for each in new.values())
+    kept = [tensor for name, tensor in new.items() if "quality" not in name]  # format 1 had no quality terms
+    assert sorted(tensor.tobytes() for tensor in old.values()) == sorted(tensor.tobytes() for tensor in kept)
     np.testing.assert_array_equal(new["calibrator.replicates.1.slopes"], model.required_calibrator.replicates[1].slopes)
     headers = []
     for path in (STORED / "fusion.safetensors", tmp_path / "anew"):

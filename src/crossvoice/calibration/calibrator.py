@@ -23,7 +23,7 @@ _USUAL_SHARE, _MARGIN = 0.99, 0.1  # Judgement: a quality measure this far above
 
 
 def _only_unfamiliar_sound_is_poor() -> Floats:
-    return np.array([1, 1, 1, 0.024])  # which is where the `discount` of a `Familiarity` takes a fifth of an LLR
+    return np.array([1, 1, 1, 0.0026])  # which is where the `discount` of a `Familiarity` takes a fifth of an LLR
 
 
 class Calibrator(Record, frozen=True):
@@ -168,6 +168,7 @@ def _groups(trials: LabelledTrials, whole_populations: Collection[int]) -> Ints:
 
 
 def _collections(trials: LabelledTrials, levels: Ints) -> Ints:
-    """[trials] a number for each simulated setting, each assumed likeness and each real population."""
-    as_recorded = len(Setting) + np.where(levels, levels, len(LIKENESS) + trials.populations)
-    return np.where(trials.settings == Setting.RECORDED, as_recorded, trials.settings).astype(np.int16)
+    """[trials] 0 for sides that are apart, then each assumed likeness and real population, and studios below 0."""
+    as_recorded = np.where(levels, levels, len(LIKENESS) + trials.populations)
+    studios = np.unique(trials.studios[:, 0], return_inverse=True)[1]
+    return np.choose(trials.settings, [as_recorded, np.zeros_like(levels), -1 - studios]).astype(np.int16)

@@ -9,6 +9,8 @@ from crossvoice.arrays import Floats
 from crossvoice.calibration.calibrator import Calibrator
 from crossvoice.calibration.transform import Calibration, SideInformation
 
+_KNEE = 4.0  # Measured: in simulation, a lower one narrows intervals little more, and covers no better
+
 
 @dataclass(frozen=True)
 class CalibratedScores:
@@ -36,20 +38,25 @@ class CalibratedScores:
         """The ends of each LLR's 95 % interval, by Student's t on the jackknife over calibration speakers.
 
         Few speakers leave the slope of a calibration uncertain, which scales a large LLR and cannot turn its sign. So
-        the jackknife works on asinh(LLR), which is linear near 0 and logarithmic far from it.
+        the jackknife works on the logarithm of a large LLR, and on a small one as it is.
         """
         llrs, replicates = self.unbounded(), self.calibrator.replicates
-        estimates = np.arcsinh([self.unbounded(replicate) / _KNEE for replicate in replicates])
-        variance = estimates.var(axis=0) * (len(replicates) - 1) + self.correction_error**2 / (_KNEE**2 + llrs**2)
-        margin = np.sqrt(variance) * round(student_quantile(0.975, len(replicates) - 1), 3)
-        low, high = (_KNEE * np.sinh((np.arcsinh(llrs / _KNEE) + sign * margin).clip(-20, 20)) for sign in (-1, 1))
-        return self._reported(low), self._reported(high)
+        estimates = _compressed(np.array([self.unbounded(replicate) for replicate in replicates]))
+        of_correction = self.correction_error * _KNEE / np.maximum(np.abs(llrs), _KNEE)
+        error = np.sqrt(estimates.var(axis=0) * (len(replicates) - 1) + of_correction**2)
+        margin, centre = error * round(student_quantile(0.975, len(replicates) - 1), 3), _compressed(llrs)
+        return self._reported(_expanded(centre - margin)), self._reported(_expanded(centre + margin))
 
     def _reported(self, llrs: Floats) -> Floats:
         return np.asarray(self.calibrator.bounds.apply(llrs) * self.weights + 0.0)  # adding 0 makes -0 plain 0
 
 
-_KNEE = 3.0
+def _compressed(llrs: Floats) -> Floats:
+    return np.asarray(llrs.clip(-_KNEE, _KNEE) * (1 + np.log(np.maximum(np.abs(llrs) / _KNEE, 1))))
+
+
+def _expanded(values: Floats) -> Floats:
+    return np.asarray(values.clip(-_KNEE, _KNEE) * np.exp((np.abs(values) / _KNEE - 1).clip(0, 20)))
 
 
 def student_quantile(probability: float, degrees: int) -> float:

@@ -17,11 +17,14 @@ _WEIGHT_PER_SPEAKER = 20.0  # Judgement: the independent trials that one speaker
 # Judgement: the prior standard deviations of a table's common value, rows and columns, diagonal, and single cells.
 _LOG_SLOPE_PRIOR = (1.5, 0.25, 0.25, 0.1)
 _OFFSET_PRIOR = (10.0, 1.0, 1.0, 0.4)
-# Judgement: the same for the gains and the shifts, of the duration terms and of the quality sums and products.
+# Judgement: the same for the gains and the shifts, of durations, of qualities that differ, and of shared ones.
 _TERMS = DURATION_TERMS, len(MEASURES), len(MEASURES)
 _TERM_PRIOR = np.repeat([(1.5, 0.5, 0.5), (5.0, 1.5, 3.0)], _TERMS, axis=1)
+# Judgement: until trials show otherwise, each side that is unfamiliar to the full keeps a twentieth of the evidence.
+_TERM_MEANS = np.zeros_like(_TERM_PRIOR)
+_TERM_MEANS[0, DURATION_TERMS + MEASURES.index("unfamiliarity") :: len(MEASURES)] = -3.0, -6.0
 # Poor quality never adds confidence, and a trouble that both sides share is never evidence of one speaker.
-_TERM_CEILING = np.repeat([(np.inf, 0, np.inf), (np.inf, np.inf, 0)], _TERMS, axis=1)
+_TERM_CEILING = (np.repeat([(np.inf, 0, 0), (np.inf, np.inf, 0)], _TERMS, axis=1) - _TERM_MEANS) / _TERM_PRIOR
 _TRIALS_TO_TRUST_A_CELL = 30.0  # Judgement: the trials that the pooled non-target moments count for in every cell
 
 Fusion = Literal["conditioned", "plain"]  # weights for each pair of conditions, or the same for all
@@ -62,7 +65,7 @@ def _problem(
 
     def calibration_of(parameters: Floats) -> Calibration:
         tables = parameters[: -_TERM_PRIOR.size].reshape(systems + 1, -1)
-        of_terms = parameters[-_TERM_PRIOR.size :].reshape(2, -1) * _TERM_PRIOR
+        of_terms = _TERM_MEANS + parameters[-_TERM_PRIOR.size :].reshape(2, -1) * _TERM_PRIOR
         slopes = 2 / systems * np.exp(np.clip(tables[1:] @ slope_terms, -20, 20)) / spreads
         offsets = tables[0] @ offset_terms - (slopes * centres).sum(axis=0)
         (gains, shifts), (quality_gains, quality_shifts) = np.hsplit(of_terms, [DURATION_TERMS])
@@ -71,17 +74,19 @@ def _problem(
 
     def objective(parameters: Floats) -> tuple[float, Floats]:
         calibration = calibration_of(parameters)
-        llrs, gain, line = listed_llrs(calibration, scores, pairs, terms)
+        llrs, line, duration_gain, quality_gain = listed_llrs(calibration, scores, pairs, terms)
         p_correct = expit(signs * llrs)
         cost = weights @ (np.maximum(-signs * llrs, 0) - np.log(np.maximum(p_correct, 1 - p_correct)))
         by_llr = weights * signs * (p_correct - 1)
-        by_line = by_llr * gain
+        by_shift = by_llr * quality_gain
+        by_line = by_shift * duration_gain
+        by_gains = np.append(by_line * line @ terms[:, :DURATION_TERMS], by_llr * llrs @ terms[:, DURATION_TERMS:])
         by_tables = np.vstack([by_line, by_line * scores.T]) @ pairs
         by_slope = by_tables[1:] - by_tables[0] * centres
         gradient = [
             offset_terms @ by_tables[0],
             (by_slope * calibration.slopes.reshape(systems, -1)) @ slope_terms.T,
-            np.stack([by_line * line, by_llr]) @ terms * _TERM_PRIOR,
+            np.stack([by_gains, by_shift @ terms]) * _TERM_PRIOR,
         ]
         return float(cost + parameters @ parameters / 2), np.concatenate(gradient, axis=None) + parameters
 

@@ -19,7 +19,7 @@ class Strangers(Record, frozen=True):
     """Cross-validated non-target trials: as recorded, in simulated studios, and with an assumed likeness."""
 
     llrs: Floats  # [trials] unbounded
-    collections: Ints  # [trials] a number for each real or simulated collection
+    collections: Ints  # [trials] a number for each real or assumed collection, and one below 0 for each studio
     conditions: Ints  # [trials, 2] the most probable condition of the enrolment and of the test
     short: Bools  # [trials] whether a side has less than `SHORT_SECONDS` of speech
     poor: Bools  # [trials] whether a side is of worse quality than the calibration corpus has
@@ -33,16 +33,23 @@ class Strangers(Record, frozen=True):
     def threshold(self, rate: float, enrolment: int, test: int, *, short: bool, poor: bool) -> float:
         """The unbounded LLR that a share `rate` of the trials like a case exceed.
 
-        It is raised until no one collection has much more than that rate, and is never below 0.
+        It is raised until neither any collection nor the median studio has much more than that, and is never below 0.
         """
         pair = (self.conditions[:, 0] == enrolment) & (self.conditions[:, 1] == test)
         length, quality = self.short == short, self.poor == poor
         kinds = quality & pair & length, quality & pair, quality & length, quality
         rows = next((kind for kind in kinds if np.count_nonzero(kind) >= FEWEST_SIMILAR), np.ones_like(pair))
         llrs, collections = self.llrs[rows], self.collections[rows]
-        large = np.flatnonzero(np.bincount(collections) >= _FEWEST_IN_A_COLLECTION)
-        levels = (_exceeded_by(_ALLOWANCE * rate, llrs[collections == number]) for number in large)
-        return max(0.0, _exceeded_by(rate, llrs), *levels)
+        numbers, sizes = np.unique(collections, return_counts=True)
+
+        def levels(chosen: Bools) -> list[float]:
+            return [_exceeded_by(_ALLOWANCE * rate, llrs[collections == number]) for number in numbers[chosen]]
+
+        # Studios are drawn at random, and the worst would set the threshold for all speech that sounds clean.
+        of_studios = levels((numbers < 0) & (sizes >= _FEWEST_IN_A_COLLECTION / 2))
+        pooled = llrs if poor or np.count_nonzero(collections >= 0) < FEWEST_SIMILAR else llrs[collections >= 0]
+        of_others = levels((numbers >= 0) & (sizes >= _FEWEST_IN_A_COLLECTION))
+        return max(0.0, _exceeded_by(rate, pooled), *of_others, float(np.median(of_studios or [0])))
 
 
 def _exceeded_by(rate: float, llrs: Floats) -> float:

@@ -1,10 +1,11 @@
 """From the raw scores of one or more systems to a natural-log likelihood ratio.
 
-    llr = exp(gains . terms) * (sum_s slope_s[a, b] * score_s + offset[a, b]) + shifts . terms + constant
+    line = sum_s slope_s[a, b] * score_s + offset[a, b]
+    llr = exp(quality_gains . q) * (exp(gains . d) * line + shifts . d + quality_shifts . q) + constant
 
-a and b are the conditions of the two sides, and the tables are averaged over their probabilities. The terms are each
-side's 1 / sqrt(seconds of speech) and, for every quality measure, its sum over the two sides and its product, which is
-large only if they share the trouble. With several systems this is fusion conditioned on the pair.
+a and b are the conditions of the two sides, and the tables are averaged over their probabilities. d holds each side's
+1 / sqrt(seconds of speech). q holds, for every quality measure m, how far the sides differ, (sqrt m - sqrt m')^2, and
+how much they share, sqrt(m m'). With several systems this is fusion conditioned on the pair.
 """
 
 from collections.abc import Sequence
@@ -49,7 +50,7 @@ class Calibration(Record, frozen=True):
     gains: Floats  # [2] of the duration terms of the enrolment and the test
     shifts: Floats  # [2]
     longest: Floats  # [2] seconds; more speech than was ever seen adds no more confidence
-    quality_gains: Floats = field(default_factory=_no_quality_terms)  # [2 * MEASURES] of the sums, then the products
+    quality_gains: Floats = field(default_factory=_no_quality_terms)  # [2 * MEASURES] of differences, then shares
     quality_shifts: Floats = field(default_factory=_no_quality_terms)
     constant: float = 0.0
 
@@ -58,8 +59,14 @@ class Calibration(Record, frozen=True):
         llrs = enrolments.conditions @ self.offsets @ tests.conditions.T
         for slope, score in zip(self.slopes, scores, strict=True):
             llrs += enrolments.conditions @ slope @ tests.conditions.T * score
-        llrs *= np.exp(self._weighted_terms(self.gains, self.quality_gains, enrolments, tests))
-        llrs += self._weighted_terms(self.shifts, self.quality_shifts, enrolments, tests)
+        enrolled, tested = map(_duration_term, (enrolments.seconds[:, None], tests.seconds), self.longest)
+        llrs *= np.exp(self.gains[0] * enrolled)
+        llrs *= np.exp(self.gains[1] * tested)
+        llrs += self.shifts[0] * enrolled
+        llrs += self.shifts[1] * tested
+        if enrolments.measures.any() or tests.measures.any():
+            llrs += _weighted_quality_terms(self.quality_shifts, enrolments.measures, tests.measures)
+            llrs *= np.exp(_weighted_quality_terms(self.quality_gains, enrolments.measures, tests.measures))
         llrs += self.constant
         return np.asarray(llrs)
 
@@ -76,23 +83,20 @@ class Calibration(Record, frozen=True):
             slope * self.constant + offset,
         )
 
-    def _weighted_terms(
-        self, of_duration: Floats, of_quality: Floats, enrolments: SideInformation, tests: SideInformation
-    ) -> Floats:
-        """[enrolments, tests] a weighted sum of `trial_terms`, as one matrix product."""
-        of_sums, of_products = of_quality.reshape(2, -1)
-        enrolled, tested = (
-            weight * _duration_term(side.seconds, longest) + side.measures @ of_sums
-            for weight, side, longest in zip(of_duration, (enrolments, tests), self.longest, strict=True)
-        )
-        rows = np.column_stack([enrolled, np.ones_like(enrolled), enrolments.measures * of_products])
-        return np.asarray(rows @ np.column_stack([np.ones_like(tested), tested, tests.measures]).T)
+
+def _weighted_quality_terms(weights: Floats, enrolments: Floats, tests: Floats) -> Floats:
+    """[enrolments, tests] a weighted sum of the quality terms of two sides' measures, as one matrix product."""
+    of_differences, of_shared = weights.reshape(2, -1)
+    roots = np.sqrt(enrolments) * (of_shared - 2 * of_differences)
+    rows = np.column_stack([enrolments @ of_differences, np.ones(len(enrolments)), roots])
+    return np.asarray(rows @ np.column_stack([np.ones(len(tests)), tests @ of_differences, np.sqrt(tests)]).T)
 
 
 def trial_terms(enrolments: SideInformation, tests: SideInformation, longest: Floats) -> Floats:
-    """[trials, terms] the terms of the formula, where row i of both sides makes trial i."""
+    """[trials, terms] d and then q, where row i of both sides makes trial i."""
     durations = _duration_term(enrolments.seconds, longest[0]), _duration_term(tests.seconds, longest[1])
-    return np.column_stack([*durations, enrolments.measures + tests.measures, enrolments.measures * tests.measures])
+    first, second = np.sqrt(enrolments.measures), np.sqrt(tests.measures)
+    return np.column_stack([*durations, (first - second) ** 2, first * second])
 
 
 def _duration_term(seconds: Floats, longest: float) -> Floats:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from crossvoice.arrays import Bools, Floats, Ints
-from crossvoice.calibration.transform import Calibration, SideInformation, trial_terms
+from crossvoice.calibration.transform import DURATION_TERMS, Calibration, SideInformation, trial_terms
 from crossvoice.corpus.key import as_key
 
 _LONGEST_SHARE = 0.98  # Judgement: the longest 2 % of recordings are too few to learn the effect of duration from
@@ -21,6 +22,12 @@ class Setting(IntEnum):
     ONE_STUDIO = 2  # both in the same simulated studio
 
 
+def setting_of(enrolment_studios: Ints, test_studios: Ints) -> Ints:
+    """The `Setting` of sides that were heard in the studios with these numbers, or in none with -1."""
+    in_a_studio = np.maximum(enrolment_studios, test_studios) >= 0
+    return np.asarray(in_a_studio * (Setting.APART + (enrolment_studios == test_studios)))
+
+
 @dataclass(frozen=True)
 class LabelledTrials:
     """Scored trials with their key and side information, one row each."""
@@ -32,7 +39,7 @@ class LabelledTrials:
     speakers: Ints  # [trials, 2] a number for each side's speaker
     takes: Ints  # [trials, 2] a number for each side's stretch of speech
     populations: Ints  # [trials] a number for the population that both speakers are of
-    settings: Ints  # [trials] a `Setting`
+    studios: Ints  # [trials, 2] the number of the simulated studio that each side was heard in, or -1
     weights: Floats  # [trials] relative to the other targets, or non-targets
 
     def __post_init__(self) -> None:
@@ -54,6 +61,11 @@ class LabelledTrials:
 
     def __getitem__(self, rows: Ints) -> "LabelledTrials":
         return LabelledTrials(**{name: column[rows] for name, column in vars(self).items()})
+
+    @property
+    def settings(self) -> Ints:
+        """[trials] the `Setting` of each."""
+        return setting_of(*self.studios.T)
 
     @property
     def conditions(self) -> Ints:
@@ -78,15 +90,24 @@ class LabelledTrials:
     def llrs(self, calibration: Calibration) -> Floats:
         """[trials] the unbounded LLRs that this calibration gives."""
         terms = trial_terms(self.enrolments, self.tests, calibration.longest)
-        return listed_llrs(calibration, self.scores, self.pairs(), terms)[0]
+        return listed_llrs(calibration, self.scores, self.pairs(), terms).llrs
 
 
-def listed_llrs(
-    calibration: Calibration, scores: Floats, pairs: Floats, terms: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """The formula of `Calibration` for a list of trials: each one's LLR, its gain, and the line that this scales."""
+class ListedLlrs(NamedTuple):
+    """The LLRs of a list of trials, with the parts of the formula that their gradient needs. All are [trials]."""
+
+    llrs: Floats
+    line: Floats
+    duration_gain: Floats
+    quality_gain: Floats
+
+
+def listed_llrs(calibration: Calibration, scores: Floats, pairs: Floats, terms: Floats) -> ListedLlrs:
+    """The formula of `Calibration`, for the `scores`, `pairs` of conditions and `terms` of a list of trials."""
     tables = pairs @ np.vstack([calibration.offsets[None], calibration.slopes]).reshape(-1, pairs.shape[1]).T
     line = tables[:, 0] + np.einsum("ts,ts->t", tables[:, 1:], scores)
-    gain = np.exp(terms @ np.append(calibration.gains, calibration.quality_gains))
+    duration_gain = np.exp(terms[:, :DURATION_TERMS] @ calibration.gains)
+    quality_gain = np.exp(terms[:, DURATION_TERMS:] @ calibration.quality_gains)
     shift = terms @ np.append(calibration.shifts, calibration.quality_shifts)
-    return gain * line + shift + calibration.constant, gain, line
+    llrs = quality_gain * (duration_gain * line + shift) + calibration.constant
+    return ListedLlrs(llrs, line, duration_gain, quality_gain)

@@ -20,6 +20,7 @@ _FLATTEST_CREST = 1.4  # Measured: of speech that is clipped at a twelfth of its
 _EMPTY_BAND = -13.0  # the logarithm of a band's power, which the VAD floors at -13.8
 _USUAL_SHARE = 0.99  # Judgement: the usual distance covers this share of held-out recordings,
 _MARGIN = 1.2  # and is then widened by this factor
+_FARTHEST = 3.0  # Judgement: a recording at this many times the usual distance is unfamiliar to the full
 _SAMPLING_SECONDS = 2.0  # Judgement: with this much speech, sampling error doubles a recording's squared distance
 
 
@@ -40,13 +41,13 @@ class Familiarity(Record, frozen=True):
     discount: float = 0.0  # an LLR falls as this power of the excess. Only a calibration without quality terms has one
 
     def unfamiliarity(self, statistics: Floats, seconds: Floats) -> Floats:
-        """0 within the usual distance, and then rising with its logarithm to 1, at ten times that distance."""
+        """0 within the usual distance. It then rises as the square of the logarithm, so slowly at first, to 1."""
         distances = _as_if_long(self.conditions.distances(statistics), seconds)
-        return np.asarray(np.log10((distances / self.usual_distance).clip(1, 10)))
+        return np.asarray(np.emath.logn(_FARTHEST, (distances / self.usual_distance).clip(1, _FARTHEST)) ** 2)
 
     def llr_weights(self, unfamiliarity: Floats) -> Floats:
         """The share of its LLR that `discount` leaves each recording, which is a tenth at least."""
-        return np.asarray(10 ** -np.minimum(self.discount * unfamiliarity, 1))
+        return np.asarray(np.maximum(_FARTHEST ** (-self.discount * np.sqrt(unfamiliarity)), 0.1))
 
     def including(self, statistics: Floats, seconds: Floats) -> "Familiarity":
         """The same, with the usual distance widened until nearly all of these recordings are within it."""

@@ -13,7 +13,7 @@ from crossvoice.calibration.fitting import Fusion
 from crossvoice.calibration.folds import Fold
 from crossvoice.calibration.rounds import deal_rounds
 from crossvoice.calibration.trial_rule import TrialRule
-from crossvoice.calibration.trials import LabelledTrials, Setting
+from crossvoice.calibration.trials import LabelledTrials, Setting, setting_of
 from crossvoice.conditions.quality import snr_db
 from crossvoice.corpus.vectors import stored_vectors
 from crossvoice.errors import AudioError
@@ -159,11 +159,9 @@ def _trials(
 
     first = np.array([group[0] for group in groups])
     fair, same = TrialRule(speakers, [sessions, takes]).key(tested[first], tested)
-    in_a_studio = np.maximum.outer(studios[first], studios) >= 0
-    settings = in_a_studio * (Setting.APART + np.equal.outer(studios[first], studios))
-    fair &= (
-        in_a_studio | np.logical_or.outer(is_whole[first], is_whole) | (rng.random(fair.shape) < _EXCERPT_PAIR_SHARE)
-    )
+    settings = setting_of(studios[first, None], studios)
+    two_excerpts = (settings == Setting.RECORDED) & np.outer(~is_whole[first], ~is_whole)
+    fair &= ~two_excerpts | (rng.random(fair.shape) < _EXCERPT_PAIR_SHARE)
     chosen = [
         rng.permutation(np.flatnonzero(fair & (settings == setting) & kind))[:quota]
         for setting in Setting
@@ -179,7 +177,7 @@ def _trials(
         speakers=speakers[ends],
         takes=takes[ends],
         populations=np.full(len(rows), population),
-        settings=settings[rows, columns],
+        studios=np.stack([studios[first[rows]], studios[columns]], axis=1),
         weights=weight * _weights(speakers[ends[:, 0]], same[rows, columns], settings[rows, columns]),
     )
 
