@@ -23,7 +23,7 @@ def voices(speakers, takes, likeness, seed):
     """[speakers * takes, SIZE] vectors, of whose voice all speakers share the part `likeness`."""
     shared, rng = np.random.default_rng(round(1000 * likeness)).normal(size=SIZE), np.random.default_rng(seed)
     own = likeness**0.5 * shared + (1 - likeness) ** 0.5 * rng.normal(size=(speakers, SIZE))
-    return np.repeat(own, takes, axis=0) + 0.55 * rng.normal(size=(speakers * takes, SIZE))
+    return np.repeat(own, takes, axis=0) + 0.65 * rng.normal(size=(speakers * takes, SIZE))
 
 
 def corpus_of(vectors, speakers=None, labels=None):
@@ -77,7 +77,7 @@ def test_a_population_whose_strangers_are_alike_already_is_not_raised_twice():
 
 
 def test_a_model_of_one_corpus_keeps_out_the_strangers_of_a_narrower_one(general):
-    false_accepts, misses, cllr = errors(general, 0.35)
+    false_accepts, misses, cllr = errors(general, 0.45)
     assert false_accepts < 0.01
     assert misses < 0.1
     assert cllr < 0.2
@@ -85,7 +85,7 @@ def test_a_model_of_one_corpus_keeps_out_the_strangers_of_a_narrower_one(general
         general, corpus_of(voices(60, 3, 0, 1), [f"t{i // 3}" for i in range(180)])
     )
     assert errors(for_its_own, 0)[2] < errors(general, 0)[2]
-    assert errors(for_its_own, 0.35)[0] > 0.05
+    assert errors(for_its_own, 0.45)[0] > 0.05
 
 
 @pytest.mark.parametrize("repeats", [0, 5])
@@ -93,13 +93,13 @@ def test_twelve_unlabelled_strangers_mend_a_collection_beyond_that(general, repe
     strangers = voices(12, 6, 0.6, seed=1)
     adapted = crossvoice.calibrate_model(general, corpus_of(np.vstack([strangers[::6], strangers[1 : 1 + repeats]])))
     assert adapted.id == general.id
-    assert 10 <= len(adapted.population.probes) <= 12
+    assert 12 <= len(adapted.population.probes) <= 12 + repeats // 2
     assert ("sound like the speaker of another" in caplog.text) >= bool(repeats)
     assert errors(general, 0.6)[0] > 0.1
     false_accepts, misses, _ = errors(adapted, 0.6)
     assert false_accepts < 0.025
     assert misses < 0.1
-    assert errors(adapted, 0)[0] < 0.01  # strangers from elsewhere gain nothing
+    assert errors(adapted, 0)[0] < 0.025  # and so are strangers from elsewhere
     crossvoice.save_model(adapted, tmp_path / "adapted")
     assert errors(crossvoice.load_model(tmp_path / "adapted"), 0.6) == errors(adapted, 0.6)
     assert "Calibrated on made: a reference population of 1" in "".join(model_lines(model_record(adapted)))

@@ -23,8 +23,8 @@ from crossvoice.runtime.records import Record
 
 FEWEST_MEMBERS = 5  # Judgement: different people, once those who repeat are counted once
 
-# Measured: these two did best with the built-in encoder's training collections, each left out and given 12 members.
-_OWN_SHARE = 0.45  # of a side's own surprise; all of it would punish a true speaker for being typical
+# Judgement: both were compared on training collections, each given 12 members, and values near them did as well.
+_OWN_SHARE = 0.4  # of a side's own surprise; all of it would punish a true speaker for being typical
 _TARGET_LOSSES = np.linspace(0, 0.3, 4)  # shares of their room that targets lose, in turn, as no trial shows theirs
 
 # Judgement: all of these.

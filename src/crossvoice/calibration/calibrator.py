@@ -13,12 +13,13 @@ from crossvoice.calibration.likeness import LIKENESS, with_alike_strangers
 from crossvoice.calibration.strangers import FEWEST_SIMILAR, SHORT_SECONDS, Strangers
 from crossvoice.calibration.transform import Bounds, Calibration
 from crossvoice.calibration.trials import LabelledTrials, Setting
-from crossvoice.metrics.error_rates import ErrorRates, error_rates, has_both_kinds
+from crossvoice.metrics.error_rates import ErrorRates, cllr, error_rates, has_both_kinds
 from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.records import Record
 
 _GROUPS = 8  # Judgement: groups of speakers or of populations, for cross-validation and the jackknife
 _FEWEST_SIMILAR_TARGETS = 10  # Judgement: error rates are given for no fewer target trials of a case's own kind
+_INDEPENDENT_TARGETS = 3  # Measured: for each speaker; in simulation, fewer widen intervals that cover well already
 _USUAL_SHARE, _MARGIN = 0.99, 0.1  # Judgement: a quality measure this far above this share of the corpus is poor
 
 
@@ -50,6 +51,15 @@ class Calibrator(Record, frozen=True):
             return self.hard_strangers
         short = self.seconds < SHORT_SECONDS
         return Strangers(self.llrs, self.populations, self.conditions, short, np.zeros_like(short))[~self.is_target]
+
+    @cached_property
+    def unseen_variance(self) -> float:
+        """Of every LLR, besides the jackknife's. Replicates agree if no trial is in doubt, and yet know little.
+
+        It is one over the number of independent trials in doubt, for which Cllr gives the share.
+        """
+        doubt = cllr(self.llrs, self.is_target) or 0.0
+        return 1 / (1 + _INDEPENDENT_TARGETS * self.target_speakers * doubt)
 
     def is_poor(self, measures: Floats) -> Bools:
         """[recordings] which have a quality measure beyond those of the calibration corpus."""

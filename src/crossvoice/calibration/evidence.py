@@ -42,8 +42,8 @@ class CalibratedScores:
         """
         llrs, replicates = self.unbounded(), self.calibrator.replicates
         estimates = _compressed(np.array([self.unbounded(replicate) for replicate in replicates]))
-        of_correction = self.correction_error * _KNEE / np.maximum(np.abs(llrs), _KNEE)
-        error = np.sqrt(estimates.var(axis=0) * (len(replicates) - 1) + of_correction**2)
+        of_level = (self.correction_error**2 + self.calibrator.unseen_variance) / np.maximum((llrs / _KNEE) ** 2, 1)
+        error = np.sqrt(estimates.var(axis=0) * (len(replicates) - 1) + of_level)
         margin, centre = error * round(student_quantile(0.975, len(replicates) - 1), 3), _compressed(llrs)
         return self._reported(_expanded(centre - margin)), self._reported(_expanded(centre + margin))
 
