@@ -1,12 +1,13 @@
 """Labelled trials for calibration, scored by models that were not trained on their speakers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
 
 from crossvoice.arrays import Bools, Floats, Ints
+from crossvoice.audio.simulation.source import Simulated
 from crossvoice.audio.simulation.studio import InStudio
 from crossvoice.calibration.calibrator import Calibrator, train_calibrator
 from crossvoice.calibration.fitting import Fusion
@@ -31,6 +32,7 @@ _HELD_OUT_SHARE = 0.15  # a model without more of the speakers would be too unli
 _EXCERPT_SECONDS = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0)
 _MOST_EXCERPTS = 2500
 _EXCERPT_PAIR_SHARE = 0.3  # trials of two excerpts are thinned to this, as they would outnumber the rest
+_WITHIN = 3  # a trial within one condition is so many times as likely to be chosen
 _STUDIOS = 8, 24  # the fewest and the most; between them there is one for every two speakers
 _STUDIO_SPEAKERS = 12  # with two recordings each
 _STUDIO_SECONDS = (2.0, 4.0, 6.0, 8.0, 12.0)
@@ -67,11 +69,12 @@ def cross_validate(data: TrainingSet, model: Model | Prepared[Model], seed: int,
     parts, across_sessions = [], True
     for held_out in tracked(rounds, "Held-out trials", len(rounds)):
         fitted = model if isinstance(model, Model) else model.fit(exclude=held_out.excluded)
-        for population, fold in held_out.folds:
+        for population, dealt in held_out.folds:
+            fold = _with_real_microphones(dealt)
             renditions = [_Rendition(i) for i in range(len(fold.examples))]
             if not data.stored_vectors:
                 renditions += _excerpts(fold, excerpt_share, rng)
-                renditions += [part for studio in studios[id(fold)] for part in _in_studio(fold, studio, rng)]
+                renditions += [part for studio in studios[id(dealt)] for part in _in_studio(fold, studio, rng)]
             weight = session_weight if fold.across_sessions else 1.0
             own_quotas = np.ceil(quotas * len(fold.examples)).astype(int)
             parts.append(
@@ -95,6 +98,17 @@ def _studios(folds: Sequence[Fold], seed: int) -> dict[int, range]:
     numbers = range(seed * most, seed * most + min(most, max(fewest, sum(len(fold.speakers) for fold in folds) // 2)))
     by_size = sorted(folds, key=lambda fold: -len(fold.examples))
     return {id(fold): numbers[place :: len(folds)] for place, fold in enumerate(by_size)}
+
+
+def _with_real_microphones(fold: Fold) -> Fold:
+    """A simulated microphone gives way to its source, as it would hide the device and place that strangers share."""
+    examples = [
+        replace(example, source=example.source.source)
+        if isinstance(example.source, Simulated) and example.source.channel == "mic"
+        else example
+        for example in fold.examples
+    ]
+    return replace(fold, examples=examples)
 
 
 def _excerpts(fold: Fold, share: float, rng: np.random.Generator) -> list[_Rendition]:
@@ -162,8 +176,12 @@ def _trials(
     settings = setting_of(studios[first, None], studios)
     two_excerpts = (settings == Setting.RECORDED) & np.outer(~is_whole[first], ~is_whole)
     fair &= ~two_excerpts | (rng.random(fair.shape) < _EXCERPT_PAIR_SHARE)
+    conditions = np.array([example.condition for example in fold.examples])[tested]
+    # Most use is within one condition, which with many conditions would be a small share of the trials.
+    priority = rng.exponential(size=fair.shape) / np.where(np.equal.outer(conditions[first], conditions), _WITHIN, 1)
+    order = np.argsort(priority, axis=None)
     chosen = [
-        rng.permutation(np.flatnonzero(fair & (settings == setting) & kind))[:quota]
+        order[(fair & (settings == setting) & kind).ravel()[order]][:quota]
         for setting in Setting
         for kind, quota in zip((same, ~same), quotas[setting], strict=True)
     ]

@@ -31,6 +31,7 @@ class _HeldOutFold:
     is_trial: Bools  # [probes, probes]
     is_target: Bools  # [trials]
     in_one_condition: Bools  # [trials]
+    across_sessions: bool
 
     def scores(self, back_end: Plda | Blend) -> Floats:
         voiceprints = back_end.enrol([[probe] for probe in self.probes], [None] * len(self.probes))
@@ -63,9 +64,18 @@ def choose_plda(data: TrainingSet, vectors: LabelledVectors, seed: int, *, blend
     if not folds or not has_both_kinds(is_target := np.concatenate([fold.is_target for fold in folds])):
         return start, float(blend)
 
+    across_sessions = np.concatenate([np.full_like(fold.is_target, fold.across_sessions) for fold in folds])
+
+    def least_cllr(scores: Floats, chosen: Bools) -> float:
+        """Populations with second sessions count for half, as the others cannot show what lasts to another day."""
+        kinds = [
+            rows for rows in (chosen & across_sessions, chosen & ~across_sessions) if has_both_kinds(is_target[rows])
+        ]
+        return float(np.mean([roc(scores[rows], is_target[rows]).convex_hull().cllr() for rows in kinds] or [1]))
+
     def cost(regularisation: Regularisation) -> float:
         scores = parallel_map(lambda held_out: held_out.scores(fit_plda(held_out.moments, regularisation)), rounds)
-        return roc(np.concatenate(list(scores)), is_target).convex_hull().cllr()
+        return least_cllr(np.concatenate(list(scores)), np.ones_like(is_target))
 
     best, within = choose_regularisation(start, cost), np.concatenate([fold.in_one_condition for fold in folds])
     if not blend or not has_both_kinds(is_target[within]):
@@ -74,7 +84,7 @@ def choose_plda(data: TrainingSet, vectors: LabelledVectors, seed: int, *, blend
     margin = _MARGINS[len(wholes) >= _FEWEST_POPULATIONS]
     by_share = np.hstack(list(parallel_map(lambda held_out: held_out.by_share(best), rounds)))
     costs = [
-        roc(scores[within], is_target[within]).convex_hull().cllr() + margin * (1 - share) ** 2
+        least_cllr(scores, within) + margin * (1 - share) ** 2
         for share, scores in zip(_COSINE_SHARES, by_share, strict=True)
     ]
     return best, _COSINE_SHARES[int(np.argmin(costs))]
@@ -88,6 +98,6 @@ def _held_out(held_out: Round, data: TrainingSet, vectors: LabelledVectors) -> _
         certain = np.eye(vectors.condition_count, dtype=np.float32)[held.conditions]
         probes = [VectorProbe(vector, condition, 1.0) for vector, condition in zip(held.vectors, certain, strict=True)]
         in_one_condition = np.equal.outer(held.conditions, held.conditions)[is_trial]
-        folds.append(_HeldOutFold(probes, is_trial, is_target, in_one_condition))
+        folds.append(_HeldOutFold(probes, is_trial, is_target, in_one_condition, fold.across_sessions))
     others = vectors[np.flatnonzero([example.speaker not in held_out.excluded for example in data.examples])]
     return _HeldOutRound(others, measure_moments(others), folds)
