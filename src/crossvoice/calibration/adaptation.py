@@ -28,8 +28,7 @@ _OWN_SHARE = 0.4  # of a side's own surprise; all of it would punish a true spea
 _TARGET_LOSSES = np.linspace(0, 0.3, 4)  # shares of their room that targets lose, in turn, as no trial shows theirs
 
 # Judgement: all of these.
-_LIKENESS = -0.25, 0.6  # the limits of the share of the way to a target's LLR that the members are taken to cover
-_SAME_PERSON = 2.5, 0.5  # a pair this many deviations above the median, and this share of the rest of that way
+_LIKENESS = -0.25, 0.7  # the limits of the share of the way to a target's LLR that the members are taken to cover
 _PRIOR_MEMBERS = 5  # the general spread counts as much as the spread among this many members
 _STEEPEST = 3.0  # of the final scaling
 _MOST_FITTED = 20_000  # trials
@@ -45,12 +44,10 @@ class Correction(Record, frozen=True):
 
     def __call__(self, to_members: Floats, from_members: Floats) -> tuple[Floats, Floats]:
         """Scaled corrections and their standard errors, from surprises [enrolments, members] and [members, tests]."""
-        rows, columns = np.minimum(to_members, self.ceiling), np.minimum(from_members, self.ceiling)
-        row_means, column_means, count = rows.mean(axis=1, keepdims=True), columns.mean(axis=0), len(columns)
-        variance = rows.var(axis=1, keepdims=True) + columns.var(axis=0)
-        variance += 2 / count * (rows - row_means) @ (columns - column_means)
-        corrections = self.level + _OWN_SHARE * (row_means + column_means - 2 * self.level)
-        return self.slope * corrections, self.slope * _OWN_SHARE * np.sqrt(variance.clip(0) / (count - 1))
+        rows, columns = np.minimum(to_members, self.ceiling), np.minimum(from_members.T, self.ceiling)
+        own = np.add.outer(_nearest(rows).mean(axis=-1), _nearest(columns).mean(axis=-1)) - 2 * self.level
+        errors = np.add.outer(rows.std(axis=1), columns.std(axis=1)) / (len(from_members) - 1) ** 0.5
+        return self.slope * (self.level + _OWN_SHARE * own), self.slope * _OWN_SHARE * errors
 
 
 @dataclass(frozen=True)
@@ -106,13 +103,15 @@ def adapt(expectation: Expectation, surprises: Floats, members: SideInformation)
     residuals -= population_means[general.populations] * ~targets
     condition = int(members.conditions.sum(axis=0).argmax())
     similar, _ = general.similar_trials(condition, condition, float(np.median(members.seconds)))
-    usual_variance = residuals[similar & ~targets].var() + 1e-12
+    nearest = _nearest(residuals[similar & ~targets])
+    residuals -= nearest.mean() * ~targets
+    usual_variance = nearest.var() + 1e-12
 
     def as_among(kept: Ints) -> Floats:
         """The general trials' LLRs, as they would be after correction among these members."""
         among = surprises[np.ix_(kept, kept)]
-        likeness = np.clip(_off_diagonal(among).mean() / room, *_LIKENESS)
-        variance = len(kept) * np.mean(_held_out(among) ** 2) / usual_variance + _PRIOR_MEMBERS
+        likeness = np.clip(_level(among) / room, *_LIKENESS)
+        variance = len(kept) * np.mean(_nearest(_held_out(among)) ** 2) / usual_variance + _PRIOR_MEMBERS
         spread = np.sqrt(variance / (len(kept) + _PRIOR_MEMBERS))
         kept_room = (1 - likeness) * (1 - np.resize(_TARGET_LOSSES, len(usual)))
         return np.asarray(usual + residuals * np.where(targets, kept_room, spread))
@@ -134,8 +133,7 @@ def adapt(expectation: Expectation, surprises: Floats, members: SideInformation)
     )
     poor = general.strangers[general.strangers.poor]
     adapted = replace(adapted, hard_strangers=adapted.strangers + replace(poor, llrs=slope * poor.llrs + offset))
-    pairs = _off_diagonal(surprises)
-    return adapted, Correction(expectation.of_strangers, float(pairs.mean()), _ceiling(surprises, room), slope)
+    return adapted, Correction(expectation.of_strangers, _level(surprises), _ceiling(surprises, room), slope)
 
 
 def _design(calibrator: Calibrator) -> Floats:
@@ -148,21 +146,30 @@ def _off_diagonal(square: Floats) -> Floats:
     return np.asarray(square[~np.eye(len(square), dtype=bool)])
 
 
+def _nearest(surprises: Floats) -> Floats:
+    """The higher half along the last axis."""
+    return np.sort(surprises, axis=-1)[..., surprises.shape[-1] // 2 :]
+
+
+def _level(surprises: Floats) -> float:
+    """The mean surprise of each member with the nearest others."""
+    return float(_nearest(_off_diagonal(surprises).reshape(len(surprises), -1)).mean())
+
+
 def _held_out(surprises: Floats) -> Floats:
     """Each pair's surprise, less its correction from all the other members."""
-    count, others = len(surprises), surprises * (1 - np.eye(len(surprises)))
-    rows, columns = others.sum(axis=1), others.sum(axis=0)
-    sides = (rows[:, None] + columns - 2 * others) / (count - 2)
-    rest = others.sum() - np.add.outer(rows + columns, rows + columns) + others + others.T
-    level = rest / ((count - 2) * (count - 3))
-    return _off_diagonal(others - level - _OWN_SHARE * (sides - 2 * level))
+    count, level, (first, second) = len(surprises), _level(surprises), np.nonzero(1 - np.eye(len(surprises)))
+    others = (np.arange(count) != first[:, None]) & (np.arange(count) != second[:, None])
+    sides = (
+        _nearest(side[others].reshape(-1, count - 2)).mean(axis=1) for side in (surprises[first], surprises.T[second])
+    )
+    return np.asarray(surprises[first, second] - level - _OWN_SHARE * (sum(sides) - 2 * level))
 
 
 def _ceiling(surprises: Floats, room: float) -> float:
-    """The deviation is read from the lower half, which people who repeat do not reach."""
-    low, median = np.quantile(_off_diagonal(surprises), [0.16, 0.5])
-    deviations, share = _SAME_PERSON
-    return float(median + max(deviations * (median - low), share * (room - median)))
+    """Tukey's fence, or halfway from the median to a target's surprise if that is higher."""
+    low, median, high = np.quantile(_off_diagonal(surprises), [0.25, 0.5, 0.75])
+    return float(max(high + 1.5 * (high - low), (median + room) / 2))
 
 
 def _line(llrs: Floats, calibrator: Calibrator) -> tuple[float, float]:

@@ -10,10 +10,10 @@ from crossvoice.audio.signal import Audio, Source
 from crossvoice.audio.simulation import noise
 from crossvoice.audio.simulation.channels import far, landline, mic, mobile
 from crossvoice.audio.simulation.dynamics import clipped
-from crossvoice.audio.simulation.filters import colouring, filtered, tilt
+from crossvoice.audio.simulation.filters import colouring, filtered, low_pass, tilt
 from crossvoice.audio.simulation.source import VERSION
 
-_VERSION = 1  # Raise it whenever a studio's sound changes, or caches will serve the old one.
+_VERSION = 4  # Raise it whenever a studio's sound changes, or caches will serve the old one.
 _NOISES = noise.coloured, noise.music, noise.ambient, noise.hum, noise.swelling, noise.whine, noise.clatter
 
 
@@ -29,8 +29,26 @@ def _overdriven(audio: Audio, rng: Generator) -> Audio:
     return clipped(audio, 2 ** rng.uniform(-6, -2.5))
 
 
-# In this order, so that even a few studios hold the troubles that are met most.
-_TROUBLES = _noisy, landline, _overdriven, far, _hissing, mobile, _noisy, mic
+def _band_limited(audio: Audio, rng: Generator) -> Audio:
+    """Clean sound at a low sample rate, as many collections are stored."""
+    return filtered(audio, low_pass(rng.uniform(3400, 4600), 30))
+
+
+# In this order, so that the first eight studios hold every kind.
+_TROUBLES = (
+    _noisy,
+    landline,
+    _overdriven,
+    far,
+    _hissing,
+    _band_limited,
+    mobile,
+    mic,
+    _noisy,
+    _band_limited,
+    _overdriven,
+    _noisy,
+)
 
 
 @dataclass(frozen=True)

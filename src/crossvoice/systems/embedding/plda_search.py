@@ -20,9 +20,9 @@ _MOST_ROUNDS = 4  # Judgement: bounds the time of the search
 _FOLD_RECORDINGS = 400  # Judgement: likewise
 _COSINE_SHARES = 1.0, 0.5, 0.0
 _FEWEST_POPULATIONS = 3  # Judgement: held out whole, to show how PLDA does on a new one
-# Judgement: the minimum Cllr by which PLDA must beat the cosine, with and without such populations to show it. What it
+# Judgement: the minimum Cllr by which each share must beat the cosine, with and without such populations. What PLDA
 # gains on its own corpus says little of another.
-_MARGINS = {True: 0.02, False: 0.3}
+_MARGINS = {True: (0, 0.005, 0.05), False: (0, 0.075, 0.3)}
 
 
 @dataclass(frozen=True)
@@ -81,12 +81,9 @@ def choose_plda(data: TrainingSet, vectors: LabelledVectors, seed: int, *, blend
     if not blend or not has_both_kinds(is_target[within]):
         return best, float(blend)
     wholes = {population.number for held_out in dealt for population, _ in held_out.folds if population.whole}
-    margin = _MARGINS[len(wholes) >= _FEWEST_POPULATIONS]
+    margins = _MARGINS[len(wholes) >= _FEWEST_POPULATIONS]
     by_share = np.hstack(list(parallel_map(lambda held_out: held_out.by_share(best), rounds)))
-    costs = [
-        least_cllr(scores, within) + margin * (1 - share) ** 2
-        for share, scores in zip(_COSINE_SHARES, by_share, strict=True)
-    ]
+    costs = [least_cllr(scores, within) + margin for scores, margin in zip(by_share, margins, strict=True)]
     return best, _COSINE_SHARES[int(np.argmin(costs))]
 
 
