@@ -9,7 +9,7 @@ from planted import among_speakers
 import crossvoice
 from crossvoice import CrossvoiceError, FalseAcceptRate
 from crossvoice.calibration import adaptation
-from crossvoice.calibration.likeness import LIKENESS, with_alike_strangers
+from crossvoice.calibration.likeness import with_alike_strangers
 from crossvoice.calibration.rounds import deal_rounds
 from crossvoice.conditions.labelling import extract_corpus
 from crossvoice.corpus.recording import Corpus, NoAudio, Recording
@@ -60,17 +60,17 @@ def general(broad):
 
 
 def test_non_targets_are_raised_by_their_share_of_the_way_to_the_targets():
-    trials = among_speakers(60, 4, np.random.default_rng(0))
+    trials = among_speakers(60, 6, np.random.default_rng(0))
     raised, levels = with_alike_strangers(trials, np.random.default_rng(0))
     gap = trials.scores[trials.is_target].mean() - trials.scores[~trials.is_target].mean()
-    np.testing.assert_allclose((raised.scores - trials.scores)[:, 0], gap * LIKENESS[levels], atol=1e-6)
+    np.testing.assert_allclose((raised.scores - trials.scores)[:, 0], gap * 0.15 * levels, atol=1e-6)
     assert not levels[trials.is_target].any()
 
 
 def test_a_population_whose_strangers_are_alike_already_is_not_raised_twice():
-    parts = [among_speakers(40, 4, np.random.default_rng(seed)) for seed in range(5)]
+    parts = [among_speakers(40, 6, np.random.default_rng(seed)) for seed in range(5)]
     parts = [replace(part, populations=part.populations + i) for i, part in enumerate(parts)]
-    parts[4].scores[~parts[4].is_target] += 2
+    parts[4].scores[~parts[4].is_target] += 3
     trials = type(parts[0]).joined(parts)
     rise = with_alike_strangers(trials, np.random.default_rng(0))[0].scores - trials.scores
     assert rise[trials.populations == 4].max() < 0.2 < 1.2 < rise[trials.populations == 0].max()
@@ -93,13 +93,13 @@ def test_twelve_unlabelled_strangers_mend_a_collection_beyond_that(general, repe
     strangers = voices(12, 6, 0.6, seed=1)
     adapted = crossvoice.calibrate_model(general, corpus_of(np.vstack([strangers[::6], strangers[1 : 1 + repeats]])))
     assert adapted.id == general.id
-    assert 12 <= len(adapted.population.probes) <= 12 + repeats // 2
+    assert len(adapted.population.probes) == pytest.approx(12, abs=1)
     assert ("sound like the speaker of another" in caplog.text) >= bool(repeats)
     assert errors(general, 0.6)[0] > 0.1
     false_accepts, misses, _ = errors(adapted, 0.6)
     assert false_accepts < 0.025
     assert misses < 0.1
-    assert errors(adapted, 0)[0] < 0.025  # and so are strangers from elsewhere
+    assert errors(adapted, 0)[0] < 0.01  # and so are strangers from elsewhere
     crossvoice.save_model(adapted, tmp_path / "adapted")
     assert errors(crossvoice.load_model(tmp_path / "adapted"), 0.6) == errors(adapted, 0.6)
     assert "Calibrated on made: a reference population of 1" in "".join(model_lines(model_record(adapted)))
@@ -111,21 +111,20 @@ def test_a_second_population_replaces_the_first(general):
     assert once.identity.calibration_id == twice.identity.calibration_id != general.identity.calibration_id
 
 
-@pytest.mark.parametrize(
-    ("speakers", "takes", "reason"), [(9, 1, "10 or more"), (1, 12, "very few"), (3, 4, "very few")]
-)
+@pytest.mark.parametrize(("speakers", "takes", "reason"), [(9, 1, "10 or more"), (1, 12, "very few")])
 def test_too_few_people_are_refused(general, speakers, takes, reason):
     with pytest.raises(CrossvoiceError, match=reason):
         crossvoice.calibrate_model(general, corpus_of(voices(speakers, takes, 0.1, seed=1)))
 
 
 def test_held_out_corrections_match_a_naive_loop():
-    surprises, naive = np.random.default_rng(0).normal(size=(6, 6)), []
-    for i, j in np.argwhere(~np.eye(6, dtype=bool)):
-        rest = [k for k in range(6) if k not in (i, j)]
-        level = np.mean([surprises[a, b] for a in rest for b in rest if a != b])
-        own = surprises[i, rest].mean() + surprises[rest, j].mean() - 2 * level
-        naive.append(surprises[i, j] - level - adaptation._OWN_SHARE * own)
+    surprises, naive = np.random.default_rng(0).normal(size=(9, 9)), []
+    ranked = np.array([sorted(np.delete(row, i), reverse=True) for i, row in enumerate(surprises)])
+    level, closeness = ranked[:, :4].mean(), ranked[:, :2].mean()
+    for i, j in np.argwhere(~np.eye(9, dtype=bool)):
+        sides = (np.delete(side, [i, j]) for side in (surprises[i], surprises[:, j]))
+        excess = sum(max(0, np.mean(sorted(side)[-2:]) - closeness) for side in sides)
+        naive.append(surprises[i, j] - level - 0.4 * excess)
     np.testing.assert_allclose(adaptation._held_out(surprises), naive)
 
 

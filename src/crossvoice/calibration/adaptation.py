@@ -1,13 +1,15 @@
 """Adapting a calibrator to a reference population: a few strangers, with one recording each and no target trials.
 
-An LLR's surprise is its excess over what strangers usually get in such a trial. If each side of a trial is
-compared with the members, its
+An LLR's surprise is its excess over what strangers usually get in such a trial. A trial's
 
-    correction = level + share * (mean surprise(enrolment, members) + mean surprise(members, test) - 2 level)
+    correction = level + share * (excess(enrolment) + excess(test))
 
-is what the two would get merely for belonging to the population, whose `level` is the mean surprise between members.
-This is Wu's cohort, put to scores. The corrected LLRs are then scaled for the spread that is left among the members,
-and for the room that is left up to a target's LLR.
+is what its sides would get merely for belonging to the population. `level` is the mean surprise between members. A
+side's excess is how much more like its nearest members it is than a member is: Wu's cohort, put to scores. The
+corrected LLRs are then scaled for the spread that is left among the members, and the room left up to a target's.
+
+The level and the spread come from the more alike half of the pairs. Members are often of both sexes, and the strangers
+who matter are of one.
 """
 
 from dataclasses import dataclass
@@ -23,14 +25,16 @@ from crossvoice.runtime.records import Record
 
 FEWEST_MEMBERS = 5  # Judgement: different people, once those who repeat are counted once
 
-# Judgement: both were compared on training collections, each given 12 members, and values near them did as well.
-_OWN_SHARE = 0.4  # of a side's own surprise; all of it would punish a true speaker for being typical
-_TARGET_LOSSES = np.linspace(0, 0.3, 4)  # shares of their room that targets lose, in turn, as no trial shows theirs
+# Judgement: these were compared on training collections, each given 12 members, and values near them did as well.
+_COHORT_SHARE = 0.25  # of the members, the nearest
+_OWN_SHARE = 0.4  # of a side's excess; all of it would punish a true speaker for being typical
+_TARGET_LOSSES = np.linspace(0, 0.35, 4)  # shares of their room that targets lose, in turn, as no trial shows theirs
 
 # Judgement: all of these.
 _LIKENESS = -0.25, 0.7  # the limits of the share of the way to a target's LLR that the members are taken to cover
+_TYPICAL_TARGET = 0.85  # of that way
 _PRIOR_MEMBERS = 5  # the general spread counts as much as the spread among this many members
-_STEEPEST = 3.0  # of the final scaling
+_STEEPEST = 1.5  # of the final scaling
 _MOST_FITTED = 20_000  # trials
 
 
@@ -39,13 +43,14 @@ class Correction(Record, frozen=True):
 
     expected: Regression  # a stranger's LLR, from the pair of conditions and 1 / sqrt(the shorter side's seconds)
     level: float  # the mean surprise between members
+    closeness: float  # the mean surprise between a member and the nearest others
     ceiling: float  # a higher surprise is taken to be of one person, and is cut to this
     slope: float  # of the final scaling
 
     def __call__(self, to_members: Floats, from_members: Floats) -> tuple[Floats, Floats]:
         """Scaled corrections and their standard errors, from surprises [enrolments, members] and [members, tests]."""
         rows, columns = np.minimum(to_members, self.ceiling), np.minimum(from_members.T, self.ceiling)
-        own = np.add.outer(_nearest(rows).mean(axis=-1), _nearest(columns).mean(axis=-1)) - 2 * self.level
+        own = np.add.outer(_excess(rows, self.closeness), _excess(columns, self.closeness))
         errors = np.add.outer(rows.std(axis=1), columns.std(axis=1)) / (len(from_members) - 1) ** 0.5
         return self.slope * (self.level + _OWN_SHARE * own), self.slope * _OWN_SHARE * errors
 
@@ -103,7 +108,7 @@ def adapt(expectation: Expectation, surprises: Floats, members: SideInformation)
     residuals -= population_means[general.populations] * ~targets
     condition = int(members.conditions.sum(axis=0).argmax())
     similar, _ = general.similar_trials(condition, condition, float(np.median(members.seconds)))
-    nearest = _nearest(residuals[similar & ~targets])
+    nearest = _highest(residuals[similar & ~targets])
     residuals -= nearest.mean() * ~targets
     usual_variance = nearest.var() + 1e-12
 
@@ -111,7 +116,7 @@ def adapt(expectation: Expectation, surprises: Floats, members: SideInformation)
         """The general trials' LLRs, as they would be after correction among these members."""
         among = surprises[np.ix_(kept, kept)]
         likeness = np.clip(_level(among) / room, *_LIKENESS)
-        variance = len(kept) * np.mean(_nearest(_held_out(among)) ** 2) / usual_variance + _PRIOR_MEMBERS
+        variance = len(kept) * np.mean(_highest(_held_out(among)) ** 2) / usual_variance + _PRIOR_MEMBERS
         spread = np.sqrt(variance / (len(kept) + _PRIOR_MEMBERS))
         kept_room = (1 - likeness) * (1 - np.resize(_TARGET_LOSSES, len(usual)))
         return np.asarray(usual + residuals * np.where(targets, kept_room, spread))
@@ -133,7 +138,8 @@ def adapt(expectation: Expectation, surprises: Floats, members: SideInformation)
     )
     poor = general.strangers[general.strangers.poor]
     adapted = replace(adapted, hard_strangers=adapted.strangers + replace(poor, llrs=slope * poor.llrs + offset))
-    return adapted, Correction(expectation.of_strangers, _level(surprises), _ceiling(surprises, room), slope)
+    landmarks = _level(surprises), _closeness(surprises), _ceiling(surprises, room)
+    return adapted, Correction(expectation.of_strangers, *landmarks, slope)
 
 
 def _design(calibrator: Calibrator) -> Floats:
@@ -146,30 +152,41 @@ def _off_diagonal(square: Floats) -> Floats:
     return np.asarray(square[~np.eye(len(square), dtype=bool)])
 
 
-def _nearest(surprises: Floats) -> Floats:
-    """The higher half along the last axis."""
-    return np.sort(surprises, axis=-1)[..., surprises.shape[-1] // 2 :]
+def _highest(values: Floats, share: float = 0.5) -> Floats:
+    """This share of the values along the last axis."""
+    return np.sort(values, axis=-1)[..., -max(1, round(share * values.shape[-1])) :]
 
 
 def _level(surprises: Floats) -> float:
-    """The mean surprise of each member with the nearest others."""
-    return float(_nearest(_off_diagonal(surprises).reshape(len(surprises), -1)).mean())
+    return float(_highest(_off_diagonal(surprises).reshape(len(surprises), -1)).mean())
+
+
+def _closeness(surprises: Floats) -> float:
+    return float(_highest(_off_diagonal(surprises).reshape(len(surprises), -1), _COHORT_SHARE).mean())
+
+
+def _excess(with_members: Floats, closeness: float) -> Floats:
+    """[sides] from surprises [sides, members]. It is never negative: to be unlike the members must earn nothing."""
+    return np.asarray(np.maximum(_highest(with_members, _COHORT_SHARE).mean(axis=1) - closeness, 0))
 
 
 def _held_out(surprises: Floats) -> Floats:
     """Each pair's surprise, less its correction from all the other members."""
-    count, level, (first, second) = len(surprises), _level(surprises), np.nonzero(1 - np.eye(len(surprises)))
+    count, (first, second) = len(surprises), np.nonzero(1 - np.eye(len(surprises)))
     others = (np.arange(count) != first[:, None]) & (np.arange(count) != second[:, None])
-    sides = (
-        _nearest(side[others].reshape(-1, count - 2)).mean(axis=1) for side in (surprises[first], surprises.T[second])
-    )
-    return np.asarray(surprises[first, second] - level - _OWN_SHARE * (sum(sides) - 2 * level))
+    sides = (side[others].reshape(-1, count - 2) for side in (surprises[first], surprises.T[second]))
+    own = sum(_excess(side, _closeness(surprises)) for side in sides)
+    return np.asarray(surprises[first, second] - _level(surprises) - _OWN_SHARE * own)
 
 
 def _ceiling(surprises: Floats, room: float) -> float:
-    """Tukey's fence, or halfway from the median to a target's surprise if that is higher."""
+    """The surprise above which a pair is one person's: Tukey's fence, or a typical target's if that is lower.
+
+    It always lies well above the median, by the spread of the lower half, which people who repeat do not reach.
+    """
     low, median, high = np.quantile(_off_diagonal(surprises), [0.25, 0.5, 0.75])
-    return float(max(high + 1.5 * (high - low), (median + room) / 2))
+    fence = high + 1.5 * (high - low)
+    return float(max(min(fence, _TYPICAL_TARGET * room), median + 3 * (median - low), (median + room) / 2))
 
 
 def _line(llrs: Floats, calibrator: Calibrator) -> tuple[float, float]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from crossvoice.arrays import Bools, Floats, Ints
 from crossvoice.calibration.fitting import Fusion, fit_calibration
-from crossvoice.calibration.likeness import LIKENESS, with_alike_strangers
+from crossvoice.calibration.likeness import LEVELS, with_alike_strangers
 from crossvoice.calibration.strangers import FEWEST_SIMILAR, SHORT_SECONDS, Strangers
 from crossvoice.calibration.transform import Bounds, Calibration
 from crossvoice.calibration.trials import LabelledTrials, Setting
@@ -179,6 +179,6 @@ def _groups(trials: LabelledTrials, whole_populations: Collection[int]) -> Ints:
 
 def _collections(trials: LabelledTrials, levels: Ints) -> Ints:
     """[trials] 0 for sides that are apart, then each assumed likeness and real population, and studios below 0."""
-    as_recorded = np.where(levels, levels, len(LIKENESS) + trials.populations)
+    as_recorded = np.where(levels, levels, LEVELS + trials.populations)
     studios = np.unique(trials.studios[:, 0], return_inverse=True)[1]
     return np.choose(trials.settings, [as_recorded, np.zeros_like(levels), -1 - studios]).astype(np.int16)

@@ -1,45 +1,60 @@
 """Strangers from a collection that calibration never saw.
 
-People who share a language, an accent or a script score more alike than the strangers of a broad corpus do, and no
-simulator gives them those. Their likeness is the share of the way from the usual non-target score to the usual
-target score that they cover. As a share, it means the same for any system and any encoder.
+People who share a language, an accent, a script or a studio score more alike than the strangers of a broad corpus do,
+and no simulator gives them all of that. Their likeness is the share of the way from the usual non-target score to the
+usual target score that they cover. As a share, it means the same for any system and any encoder.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from crossvoice.arrays import Ints
+from crossvoice.arrays import Bools, Floats, Ints
 from crossvoice.calibration.regression import Regression
 from crossvoice.calibration.transform import trial_terms
 from crossvoice.calibration.trials import LabelledTrials, Setting
 
-# Judgement: evenly up to the most that was measured with the built-in encoder, on actors who read one script in one
-# booth. Strangers who were recorded in two conditions share no place or device, and get half.
-LIKENESS = np.array([0.0, 0.15, 0.3, 0.45])
+LEVELS = 4  # Judgement: of likeness, evenly from none to the most
 
-_ACROSS_CONDITIONS = 0.5
+_MOST_LIKENESS = 0.45  # Measured: with the built-in encoder, in the most alike of its training collections
+_LIKENESS_LIMIT = 0.8  # Judgement: even for a system that studios sway
+_LEAST_GAP = 0.3  # Judgement: of the usual way. A straight line may predict less, or none, for poor recordings
+_ACROSS_CONDITIONS = 0.5 * _MOST_LIKENESS  # Judgement: people recorded in two conditions share no place or device
 _BROAD_SHARE = 0.25  # Judgement: likeness is counted from the population that this share of them lie below
 
 
 def with_alike_strangers(trials: LabelledTrials, rng: np.random.Generator) -> tuple[LabelledTrials, Ints]:
-    """The trials with their non-targets raised to a `LIKENESS` drawn for each, and which that was."""
-    pairs, strangers = trials.pairs(), ~trials.is_target
-    design = np.column_stack([pairs, trial_terms(trials.enrolments, trials.tests, trials.longest)])
+    """The trials with their non-targets raised to a level of likeness drawn for each, and which level that was."""
+    strangers, as_recorded = ~trials.is_target, trials.settings == Setting.RECORDED
+    design = np.column_stack([trials.pairs(), trial_terms(trials.enrolments, trials.tests, trials.longest)])
     low, high = (Regression.fitted(design[rows], trials.scores[rows])(design) for rows in (strangers, ~strangers))
-    gaps = np.maximum(high - low, 1e-12)
+    usual_gap = np.maximum(np.median((high - low)[as_recorded], axis=0), 1e-12)
+    excess, gaps = trials.scores - low, np.maximum(high - low, _LEAST_GAP * usual_gap)
+    own = _likeness_of_populations(trials.populations, excess, gaps, strangers & as_recorded)
 
-    recorded, count = strangers & (trials.settings == Setting.RECORDED), trials.populations.max() + 1
-    excess, room = (
-        np.stack([np.bincount(trials.populations[recorded], column, count) for column in values[recorded].T], axis=1)
-        for values in (trials.scores - low, gaps)
-    )
-    own = excess / np.maximum(room, 1e-12)  # [populations, systems] how alike each one's strangers already are
-    own -= np.quantile(own[room[:, 0] > 0], _BROAD_SHARE, axis=0)
-
-    levels = rng.integers(len(LIKENESS), size=len(pairs)) * strangers
     in_one_condition = np.einsum("tk,tk->t", trials.enrolments.conditions, trials.tests.conditions)
-    together = np.maximum(in_one_condition, trials.settings != Setting.RECORDED)
-    likeness = LIKENESS[levels] * (_ACROSS_CONDITIONS + (1 - _ACROSS_CONDITIONS) * together)
-    raised = np.maximum(likeness[:, None] - own[trials.populations].clip(0), 0)
-    return replace(trials, scores=trials.scores + raised * gaps), levels
+    most = np.minimum(_MOST_LIKENESS + _sway_of_studios(trials, excess / usual_gap), _LIKENESS_LIMIT)  # [systems]
+    levels, together = rng.integers(LEVELS, size=len(design)) * strangers, np.maximum(in_one_condition, ~as_recorded)
+    likeness = levels[:, None] / (LEVELS - 1) * (_ACROSS_CONDITIONS + np.outer(together, most - _ACROSS_CONDITIONS))
+    return replace(trials, scores=trials.scores + np.maximum(likeness - own.clip(0), 0) * gaps), levels
+
+
+def _likeness_of_populations(populations: Ints, excess: Floats, gaps: Floats, strangers: Bools) -> Floats:
+    """[trials, systems] how alike the strangers of each trial's population already are, beyond those of a broad one."""
+    risen, way = (
+        np.stack([np.bincount(populations, column * strangers) for column in values.T], axis=1)
+        for values in (excess, gaps)
+    )
+    likeness = risen / np.maximum(way, 1e-12)
+    return np.asarray((likeness - np.quantile(likeness[way[:, 0] > 0], _BROAD_SHARE, axis=0))[populations])
+
+
+def _sway_of_studios(trials: LabelledTrials, likeness: Floats) -> Floats:
+    """[systems] how far the median studio moves its strangers, in a way that side information does not foresee.
+
+    A system that takes a shared microphone for a shared voice will do so in real collections too.
+    """
+    strangers = ~trials.is_target & (trials.settings == Setting.ONE_STUDIO)
+    studios = trials.studios[strangers, 0]
+    means = [likeness[strangers][studios == studio].mean(axis=0) for studio in np.unique(studios)]
+    return np.asarray(np.median(np.abs(means or [np.zeros(likeness.shape[1])]), axis=0))
