@@ -88,6 +88,13 @@ def test_a_model_of_one_corpus_keeps_out_the_strangers_of_a_narrower_one(general
     assert errors(for_its_own, 0.45)[0] > 0.05
 
 
+def test_a_recipe_can_ask_for_a_matched_calibration(broad, general):
+    matched = crossvoice.train_model(broad, crossvoice.make_recipe("neural", {"calibration": "matched"}))
+    assert matched.id == general.id
+    assert errors(matched, 0)[2] < errors(general, 0)[2]
+    assert errors(matched, 0.45)[0] > 0.05
+
+
 @pytest.mark.parametrize("repeats", [0, 5])
 def test_twelve_unlabelled_strangers_mend_a_collection_beyond_that(general, repeats, tmp_path, caplog):
     strangers = voices(12, 6, 0.6, seed=1)

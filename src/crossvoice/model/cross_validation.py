@@ -50,14 +50,16 @@ class _Rendition:
     studio: int = -1
 
 
-def cross_validate(data: TrainingSet, model: Model | Prepared[Model], seed: int, fusion: Fusion) -> Calibrator | None:
+def cross_validate(
+    data: TrainingSet, model: Model | Prepared[Model], seed: int, fusion: Fusion, *, general: bool
+) -> Calibrator | None:
     """Calibrate on the speakers of `data` who were recorded more than once, or give None if too few were.
 
-    A finished model is taken not to have been trained on them, and is calibrated for speech like theirs. A prepared one
-    is fitted without a few folds at a time, and gets a general calibration.
+    A finished model is taken not to have been trained on them. A prepared one is fitted without a few folds at a time.
+    A `general` calibration must also hold on other collections.
     """
-    rng, general = np.random.default_rng(seed), not isinstance(model, Model)
-    rounds = deal_rounds(data, rng, _HELD_OUT_SHARE if general else None)
+    rng = np.random.default_rng(seed)
+    rounds = deal_rounds(data, rng, None if isinstance(model, Model) else _HELD_OUT_SHARE)
     if not (folds := [fold for held_out in rounds for _, fold in held_out.folds]):
         return None
     studios = _studios(folds, seed)

@@ -1,7 +1,7 @@
 """A recipe: which systems to train, and with what settings."""
 
 import dataclasses
-from typing import Annotated, Any, TypeGuard
+from typing import Annotated, Any, Literal, TypeGuard
 
 import msgspec
 from msgspec.structs import replace
@@ -19,7 +19,7 @@ from crossvoice.systems.embedding.neural import NeuralSettings
 from crossvoice.systems.embedding.system import PreparedVectors
 from crossvoice.systems.protocol import Prepared, Trainer
 
-SHARED_SETTINGS = ("conditions", "seed", "calibrate", "fusion")  # those of no one system
+SHARED_SETTINGS = ("conditions", "seed", "calibrate", "calibration", "fusion")  # those of no one system
 
 
 class Recipe(Settings, frozen=True, kw_only=True):
@@ -33,6 +33,7 @@ class Recipe(Settings, frozen=True, kw_only=True):
     conditions: tuple[str, ...] = ("condition",)  # the labels that together name a condition
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
     calibrate: bool = True
+    calibration: Literal["general", "matched"] = "general"  # for any collection, or for the corpus's own
     fusion: Fusion = "conditioned"
     built_in_encoder: CarriedEncoder | None = None  # the network that `encoder = "built-in"` stands for
     custom_encoder: EncoderFunction | None = None

@@ -65,7 +65,7 @@ def train_model(corpus: Corpus, recipe: Recipe, *, cohort: Corpus | None = None,
     )
     calibrator = None
     if recipe.calibrate:  # on trials of held-out speakers, scored by systems that are fitted without them
-        calibrator = cross_validate(data, prepared, recipe.seed, recipe.fusion)
+        calibrator = cross_validate(data, prepared, recipe.seed, recipe.fusion, general=recipe.calibration == "general")
         _note_weak_calibration(calibrator, corpus)
     reference = calibrator and reference_data(corpus, data, calibrator, is_training_corpus=True)
     training = msgspec.structs.replace(prepared.summary, reference=reference)
@@ -136,7 +136,7 @@ def _on_labelled_speakers(model: Model, corpus: Corpus, seed: int) -> tuple[Mode
     # Calibration goes by detected conditions, so the user's labels only say which recordings belong together.
     data, earlier = extract_corpus(corpus, model.front_ends, ["condition"]), model.calibrator
     model = msgspec.structs.replace(model, familiarity=_familiarity(data) or model.familiarity, population=None)
-    calibrator = cross_validate(data, model, seed, model.training.recipe.get("fusion", "conditioned"))
+    calibrator = cross_validate(data, model, seed, model.training.recipe.get("fusion", "conditioned"), general=False)
     if calibrator is None:
         raise CrossvoiceError(f"{_NEEDED}, and {corpus.name} has too few. Add speakers or recordings.")
     _note_weak_calibration(calibrator, corpus)
