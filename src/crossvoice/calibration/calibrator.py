@@ -24,7 +24,7 @@ _USUAL_SHARE, _MARGIN = 0.99, 0.1  # Judgement: a quality measure this far above
 
 
 def _only_unfamiliar_sound_is_poor() -> Floats:
-    return np.array([1, 1, 1, 0.0026])  # which is where the `discount` of a `Familiarity` takes a fifth of an LLR
+    return np.array([1, 1, 1, 0.0064])  # which is where the `discount` of a `Familiarity` takes a fifth of an LLR
 
 
 class Calibrator(Record, frozen=True):

@@ -20,7 +20,7 @@ _FLATTEST_CREST = 1.4  # Measured: of speech that is clipped at a twelfth of its
 _EMPTY_BAND = -13.0  # the logarithm of a band's power, which the VAD floors at -13.8
 _USUAL_SHARE = 0.99  # Judgement: the usual distance covers this share of held-out recordings,
 _MARGIN = 1.2  # and is then widened by this factor
-_FARTHEST = 3.0  # Judgement: a recording at this many times the usual distance is unfamiliar to the full
+_FARTHEST = 2.0  # Judgement: a recording at this many times the usual distance is unfamiliar to the full
 _SAMPLING_SECONDS = 2.0  # Judgement: with this much speech, sampling error doubles a recording's squared distance
 
 
