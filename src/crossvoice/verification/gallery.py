@@ -130,7 +130,7 @@ class Gallery:
         model = self.model
         (test,) = probe_clips(model, [recording])  # before the transaction, as no writer can commit while it lasts
         with transaction(self.path) as file:
-            return identify(model, file.voiceprints(_BATCH), test, at, top)
+            return identify(model, file, test, at, top)
 
     def speakers(self) -> dict[str, SpeechSummary]:
         """What is held of each speaker, by name."""

@@ -1,16 +1,19 @@
 """Which of many speakers, if any, is in a recording?"""
 
 import heapq
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from crossvoice.calibration.decision import OperatingPoint
+from crossvoice.formats.gallery import GalleryFile
 from crossvoice.model.identity import ModelIdentity
 from crossvoice.model.model import Model, Voiceprint
 from crossvoice.verification.clips import ProbedClip
 from crossvoice.verification.comparison import SpeechSummary, summarise_speech
+from crossvoice.verification.known_strangers import KnownStrangers
+
+_PAGE = 2048  # voiceprints that are read and scored at a time
 
 
 @dataclass(frozen=True)
@@ -48,21 +51,21 @@ class Identification:
     model: ModelIdentity
 
 
-def identify(
-    model: Model, pages: Iterable[Mapping[str, Voiceprint]], test: ProbedClip, at: OperatingPoint, top: int
-) -> Identification:
+def identify(model: Model, file: GalleryFile, test: ProbedClip, at: OperatingPoint, top: int) -> Identification:
     """Search voiceprints a page at a time. The best is named only if it passes its threshold."""
     kept = max(top, 2)
     best: list[tuple[float, str, Voiceprint]] = []
     searched = 0
-    for page in pages:
+    for page in file.voiceprints(_PAGE):
         names, searched = list(page), searched + len(page)
         llrs = model.llrs(list(page.values()), [test.probe])[:, 0]
         leaders = [(float(llrs[i]), names[i], page[names[i]]) for i in np.argsort(-llrs)[:kept]]
         best = heapq.nlargest(kept, best + leaders, key=lambda leader: leader[0])
-    candidates = []
+    candidates: list[Candidate] = []
     for llr, name, voiceprint in best:
         needed = model.thresholds([voiceprint], [test.probe], at, candidates=searched).item()
+        if not candidates and llr > needed:
+            needed = max(needed, KnownStrangers.to(name, file).threshold(model, voiceprint, test.probe, at, searched))
         low, high = model.score([voiceprint], [test.probe]).interval()
         candidates.append(Candidate(name, llr, needed, (low.item(), high.item())))
     passing = [candidate.speaker for candidate in candidates if candidate.llr > candidate.threshold]

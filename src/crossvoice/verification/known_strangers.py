@@ -35,12 +35,14 @@ class KnownStrangers:
         probes = [probe for other, _ in others for probe in list(file.probes(other).values())[:_MOST_RECORDINGS]]
         return cls([voiceprint for _, voiceprint in others], probes)
 
-    def threshold(self, model: Model, voiceprint: Voiceprint, probe: Probe, at: OperatingPoint) -> float:
+    def threshold(
+        self, model: Model, voiceprint: Voiceprint, probe: Probe, at: OperatingPoint, candidates: int = 1
+    ) -> float:
         """The least LLR at which neither side of a trial would match more of them than the false-accept rate allows."""
         if not self.voiceprints or not isinstance(at, FalseAcceptRate):
             return -np.inf
         sides = model.llrs([voiceprint], self.probes), model.llrs(self.voiceprints, [probe])
-        return max(_passed_by_at_most(at.rate, llrs.ravel()) for llrs in sides)
+        return max(_passed_by_at_most(at.rate / candidates, llrs.ravel()) for llrs in sides)
 
 
 def _passed_by_at_most(rate: float, llrs: Floats) -> float:
