@@ -28,7 +28,7 @@ FEWEST_MEMBERS = 5  # Judgement: different people, once those who repeat are cou
 # Judgement: these were compared on training collections, each given 12 members, and values near them did as well.
 _COHORT_SHARE = 0.25  # of the members, the nearest
 _OWN_SHARE = 0.4  # of a side's excess; all of it would punish a true speaker for being typical
-_TARGET_LOSSES = np.linspace(0, 0.35, 4)  # shares of their room that targets lose, in turn, as no trial shows theirs
+_TARGET_LOSSES = np.linspace(0, 0.55, 4)  # shares of their room that targets lose, in turn, as no trial shows theirs
 
 # Judgement: all of these.
 _LIKENESS = -0.25, 0.7  # the limits of the share of the way to a target's LLR that the members are taken to cover
