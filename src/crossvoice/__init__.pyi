@@ -37,9 +37,9 @@ from .metrics.score_files import evaluate as evaluate
 from .model.embedding import embed_corpus as embed_corpus
 from .model.identity import ModelIdentity as ModelIdentity
 from .model.model import Model as Model
+from .model.recalibration import calibrate_model as calibrate_model
 from .model.recipe import Recipe as Recipe
 from .model.scoring import score_trials as score_trials
-from .model.training import calibrate_model as calibrate_model
 from .model.training import train_model as train_model
 from .report.case_page import Propositions as Propositions
 from .report.case_page import write_case_report as write_case_report

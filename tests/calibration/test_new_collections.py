@@ -101,7 +101,7 @@ def test_twelve_unlabelled_strangers_mend_a_collection_beyond_that(general, repe
     adapted = crossvoice.calibrate_model(general, corpus_of(np.vstack([strangers[::6], strangers[1 : 1 + repeats]])))
     assert adapted.id == general.id
     assert len(adapted.population.probes) == pytest.approx(12, abs=1)
-    assert ("sound like the speaker of another" in caplog.text) >= bool(repeats)
+    assert ("sound like the speaker of another recording" in caplog.text) >= bool(repeats)
     assert errors(general, 0.6)[0] > 0.1
     false_accepts, misses, _ = errors(adapted, 0.6)
     assert false_accepts < 0.025

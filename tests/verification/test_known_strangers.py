@@ -48,3 +48,12 @@ def test_a_small_gallery_decides_as_compare_does(people, tmp_path):
     (name, (known, _)), (_, (_, questioned)) = list(few.items())[:2]
     answer = enrolled(tmp_path / "voices.db", few).verify(name, questioned)
     assert answer.threshold == crossvoice.compare(known, questioned).threshold
+
+
+def test_identify_says_why_a_person_with_two_names_is_not_named(people, tmp_path):
+    gallery, (name, (known, _)) = enrolled(tmp_path / "voices.db", people), next(iter(people.items()))
+    assert gallery.identify(known, at=DetectionCost(target_prior=0.5)).speaker == name
+    gallery.enroll("twin", known)
+    found = gallery.identify(known, at=FalseAcceptRate(0.5))
+    assert found.speaker is None
+    assert any("two names" in warning for warning in found.warnings)

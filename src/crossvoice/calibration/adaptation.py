@@ -23,7 +23,8 @@ from crossvoice.calibration.regression import Regression
 from crossvoice.calibration.transform import SideInformation
 from crossvoice.runtime.records import Record
 
-FEWEST_MEMBERS = 5  # Judgement: different people, once those who repeat are counted once
+FEWEST_RECORDINGS = 10  # Judgement: the mean of fewer strangers adds more error than it removes
+FEWEST_MEMBERS = 7  # Judgement: different people, once those who repeat are counted once
 
 # Judgement: these were compared on training collections, each given 12 members, and values near them did as well.
 _COHORT_SHARE = 0.25  # of the members, the nearest
@@ -34,6 +35,7 @@ _TARGET_LOSSES = np.linspace(0, 0.55, 4)  # shares of their room that targets lo
 _LIKENESS = -0.25, 0.7  # the limits of the share of the way to a target's LLR that the members are taken to cover
 _TYPICAL_TARGET = 0.85  # of that way
 _PRIOR_MEMBERS = 5  # the general spread counts as much as the spread among this many members
+_WIDENING = 0.12  # of the spread, for each member that repeats leave the population short of
 _STEEPEST = 1.5  # of the final scaling
 _MOST_FITTED = 20_000  # trials
 
@@ -106,9 +108,7 @@ def adapt(expectation: Expectation, surprises: Floats, members: SideInformation)
         1, np.bincount(general.populations, ~targets)
     )
     residuals -= population_means[general.populations] * ~targets
-    condition = int(members.conditions.sum(axis=0).argmax())
-    similar, _ = general.similar_trials(condition, condition, float(np.median(members.seconds)))
-    nearest = _highest(residuals[similar & ~targets])
+    nearest = _highest(residuals[general.trials_like(members) & ~targets])
     residuals -= nearest.mean() * ~targets
     usual_variance = nearest.var() + 1e-12
 
@@ -118,6 +118,7 @@ def adapt(expectation: Expectation, surprises: Floats, members: SideInformation)
         likeness = np.clip(_level(among) / room, *_LIKENESS)
         variance = len(kept) * np.mean(_highest(_held_out(among)) ** 2) / usual_variance + _PRIOR_MEMBERS
         spread = np.sqrt(variance / (len(kept) + _PRIOR_MEMBERS))
+        spread *= 1 + _WIDENING * max(0, FEWEST_RECORDINGS - len(everyone))
         kept_room = (1 - likeness) * (1 - np.resize(_TARGET_LOSSES, len(usual)))
         return np.asarray(usual + residuals * np.where(targets, kept_room, spread))
 

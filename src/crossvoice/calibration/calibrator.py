@@ -11,7 +11,7 @@ from crossvoice.arrays import Bools, Floats, Ints
 from crossvoice.calibration.fitting import Fusion, fit_calibration
 from crossvoice.calibration.likeness import LEVELS, with_alike_strangers
 from crossvoice.calibration.strangers import FEWEST_SIMILAR, SHORT_SECONDS, Strangers
-from crossvoice.calibration.transform import Bounds, Calibration
+from crossvoice.calibration.transform import Bounds, Calibration, SideInformation
 from crossvoice.calibration.trials import LabelledTrials, Setting
 from crossvoice.metrics.error_rates import ErrorRates, cllr, error_rates, has_both_kinds
 from crossvoice.runtime.parallel import parallel_map
@@ -103,6 +103,11 @@ class Calibrator(Record, frozen=True):
                 return chosen, own_pair
         return np.ones_like(pair), False
 
+    def trials_like(self, recordings: SideInformation) -> Bools:
+        """The trials most like those among these recordings."""
+        condition = int(recordings.conditions.sum(axis=0).argmax())
+        return self.similar_trials(condition, condition, float(np.median(recordings.seconds)))[0]
+
 
 def train_calibrator(
     trials: LabelledTrials,
@@ -131,7 +136,7 @@ def train_calibrator(
 
     groups = _groups(trials, whole_populations)
     fits = [np.flatnonzero((groups != group).all(axis=1)) for group in range(groups.max() + 1)]
-    if not all(has_both_kinds(trials.is_target[rows]) for rows in fits):
+    if not all(has_both_kinds(trials.is_target[rows[trials.settings[rows] == Setting.RECORDED]]) for rows in fits):
         return None
     calibration, *replicates = parallel_map(
         lambda rows: fit_calibration(fitted[rows], fusion), [np.arange(len(groups)), *fits], "Calibrating"

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from crossvoice.arrays import Floats
 from crossvoice.calibration.transform import DURATION_TERMS, Calibration, trial_terms
-from crossvoice.calibration.trials import LabelledTrials, listed_llrs
+from crossvoice.calibration.trials import LabelledTrials, Setting, listed_llrs
 from crossvoice.conditions.quality import MEASURES
 
 # Trials of one speaker are far from independent, so the data's weight against the priors is counted in speakers.
@@ -25,6 +25,9 @@ _TERM_MEANS = np.zeros_like(_TERM_PRIOR)
 _TERM_MEANS[0, DURATION_TERMS + MEASURES.index("unfamiliarity") :: len(MEASURES)] = -3.0, -6.0
 # Poor quality never adds confidence, and a trouble that both sides share is never evidence of one speaker.
 _TERM_CEILING = (np.repeat([(np.inf, 0, 0), (np.inf, np.inf, 0)], _TERMS, axis=1) - _TERM_MEANS) / _TERM_PRIOR
+# Measured: labels are softened by this over the cube of the speakers. Four who are never confused must not give a
+# boundless slope, and a square would understate the evidence of sixteen.
+_DOUBT = 4.0
 _TRIALS_TO_TRUST_A_CELL = 30.0  # Judgement: the trials that the pooled non-target moments count for in every cell
 
 Fusion = Literal["conditioned", "plain"]  # weights for each pair of conditions, or the same for all
@@ -58,10 +61,13 @@ def _problem(
 
     scores, pairs, targets, longest = trials.scores, trials.pairs(), trials.is_target, trials.longest
     systems, conditions = scores.shape[1], trials.tests.conditions.shape[1]
-    centres, spreads = _nontarget_moments(scores[~targets].T, pairs[~targets])
+    # A studio's few speakers share so much that they would misplace a pair of conditions that the corpus seldom has.
+    strangers = ~targets & (trials.settings == Setting.RECORDED)
+    centres, spreads = _nontarget_moments(scores[strangers].T, pairs[strangers])
     slope_terms, offset_terms = _table_terms(conditions, _LOG_SLOPE_PRIOR), _table_terms(conditions, _OFFSET_PRIOR)
     terms = trial_terms(trials.enrolments, trials.tests, longest)
     signs, weights = np.where(targets, 1.0, -1.0), _trial_weights(trials)
+    doubt = _DOUBT / max(3, len(np.unique(trials.speakers))) ** 3
 
     def calibration_of(parameters: Floats) -> Calibration:
         tables = parameters[: -_TERM_PRIOR.size].reshape(systems + 1, -1)
@@ -76,8 +82,10 @@ def _problem(
         calibration = calibration_of(parameters)
         llrs, line, duration_gain, quality_gain = listed_llrs(calibration, scores, pairs, terms)
         p_correct = expit(signs * llrs)
-        cost = weights @ (np.maximum(-signs * llrs, 0) - np.log(np.maximum(p_correct, 1 - p_correct)))
-        by_llr = weights * signs * (p_correct - 1)
+        cost = weights @ (
+            np.maximum(-signs * llrs, 0) - np.log(np.maximum(p_correct, 1 - p_correct)) + doubt * signs * llrs
+        )
+        by_llr = weights * signs * (p_correct - 1 + doubt)
         by_shift = by_llr * quality_gain
         by_line = by_shift * duration_gain
         by_gains = np.append(by_line * line @ terms[:, :DURATION_TERMS], by_llr * llrs @ terms[:, DURATION_TERMS:])

@@ -37,8 +37,8 @@ class Strangers(Record, frozen=True):
         """
         pair = (self.conditions[:, 0] == enrolment) & (self.conditions[:, 1] == test)
         length, quality = self.short == short, self.poor == poor
-        kinds = quality & pair & length, quality & pair, quality & length, quality
-        rows = next((kind for kind in kinds if np.count_nonzero(kind) >= FEWEST_SIMILAR), np.ones_like(pair))
+        kinds = quality & pair & length, quality & pair, quality & length
+        rows = next((kind for kind in kinds if np.count_nonzero(kind) >= FEWEST_SIMILAR), quality | ~quality.any())
         llrs, collections = self.llrs[rows], self.collections[rows]
         numbers, sizes = np.unique(collections, return_counts=True)
 

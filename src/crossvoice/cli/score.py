@@ -45,7 +45,7 @@ def score(
     from crossvoice.runtime.cluster import cluster
 
     if not decisions and (rate, prior, miss, false_alarm) != (None,) * 4:
-        raise BadParameter("an operating point is for decisions.", param_hint="--decisions")
+        raise BadParameter("an operating point is only for decisions. Add this option.", param_hint="--decisions")
     point = options.operating_point(rate, prior, miss, false_alarm) if decisions else None
     enrolments, tests = options.corpora([enroll, test], vectors, ctm)
     inputs = [enroll, test, trials, model, *(vectors or []), *(ctm or []), *files_of(enrolments, tests)]

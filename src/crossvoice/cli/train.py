@@ -68,7 +68,7 @@ def calibrate(
     """
     from crossvoice.corpus.inputs import files_of
     from crossvoice.formats.model import load_model, save_model
-    from crossvoice.model.training import calibrate_model
+    from crossvoice.model.recalibration import calibrate_model
     from crossvoice.runtime.cluster import cluster
 
     (recordings,) = options.corpora([corpus], vectors, ctm)

@@ -1,9 +1,8 @@
-"""Training a model from a corpus, and calibrating it again on another."""
+"""Training a model from a corpus."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -15,7 +14,6 @@ from crossvoice.conditions.labelling import extract_corpus
 from crossvoice.conditions.quality import Familiarity, train_familiarity
 from crossvoice.corpus.recording import Corpus
 from crossvoice.corpus.simulated import simulated
-from crossvoice.corpus.text import some_of
 from crossvoice.corpus.vectors import origin_of
 from crossvoice.errors import CrossvoiceError
 from crossvoice.frontend.training_set import TrainingSet
@@ -24,7 +22,6 @@ from crossvoice.model.model import Model, TrainingSummary
 from crossvoice.model.normalised_system import NormalisedSystem
 from crossvoice.model.recipe import Recipe
 from crossvoice.model.reference_data import reference_data
-from crossvoice.model.reference_population import with_reference_population
 from crossvoice.runtime.grouping import numbered
 from crossvoice.runtime.packing import pack
 from crossvoice.runtime.parallel import within_workers
@@ -34,6 +31,7 @@ from crossvoice.systems.impostors import choose_impostors
 from crossvoice.systems.protocol import Prepared
 
 _NEEDED = f"Calibration needs at least {FEWEST_SPEAKERS} speakers with two or more recordings each"
+_USELESS_CLLR = 0.9  # Judgement
 _ASSUMED_SECONDS = 10.0  # Judgement: the speech behind a stored vector, if no training vector states it
 
 
@@ -61,12 +59,12 @@ def train_model(corpus: Corpus, recipe: Recipe, *, cohort: Corpus | None = None,
 
     systems = recipe.prepare(front_ends, data, cohort_data)
     prepared = PreparedModel(
-        recipe, systems, cohort_data, _familiarity(data), _summary(corpus, data, cohort_data, recipe)
+        recipe, systems, cohort_data, familiarity_of(data), _summary(corpus, data, cohort_data, recipe)
     )
     calibrator = None
     if recipe.calibrate:  # on trials of held-out speakers, scored by systems that are fitted without them
         calibrator = cross_validate(data, prepared, recipe.seed, recipe.fusion, general=recipe.calibration == "general")
-        _note_weak_calibration(calibrator, corpus)
+        note_weak_calibration(calibrator, corpus)
     reference = calibrator and reference_data(corpus, data, calibrator, is_training_corpus=True)
     training = msgspec.structs.replace(prepared.summary, reference=reference)
     return msgspec.structs.replace(prepared.fit(), calibrator=calibrator, training=training)
@@ -101,51 +99,8 @@ class PreparedModel:
         )
 
 
-@within_workers()
-def calibrate_model(model: Model, corpus: Corpus, *, seed: int = 0) -> Model:
-    """The model with a new calibration, for speech like that of a `corpus` of people that it was not trained on.
-
-    If four speakers have two or more recordings each, it is fitted on their trials. Otherwise the corpus is a reference
-    population: ten or more recordings, each of another person, which need no labels. The model keeps its id, so
-    voiceprints stay usable. `seed` fixes the choice of trials. Raises `CrossvoiceError` if the corpus is too small.
-
-    >>> cv.calibrate_model(model, test).id == model.id
-    True
-    """
-    if shared := model.trained_on(corpus.speakers):
-        note(
-            f"{corpus.name} shares {some_of(shared)} with the training corpus. If they are the same people, "
-            "the LLRs will be too strong."
-        )
-    model.check_vectors(corpus)
-    takes = Counter(speaker for speaker, _ in {(r.speaker, r.labels.get("take", r.id)) for r in corpus} if speaker)
-    if sum(count > 1 for count in takes.values()) >= FEWEST_SPEAKERS:
-        model, data = _on_labelled_speakers(model, corpus, seed)
-    else:
-        model, corpus = with_reference_population(model, corpus, seed)
-        named = (replace(recording, speaker=recording.speaker or "") for recording in corpus)
-        data = extract_corpus(replace(corpus, recordings=tuple(named)), model.front_ends, [])
-    reference = reference_data(
-        corpus, data, model.required_calibrator, is_training_corpus=False, speakers_in_training=len(shared)
-    )
-    training = msgspec.structs.replace(model.training, calibration_corpus=Path(corpus.name).name, reference=reference)
-    return msgspec.structs.replace(model, training=training)
-
-
-def _on_labelled_speakers(model: Model, corpus: Corpus, seed: int) -> tuple[Model, TrainingSet]:
-    # Calibration goes by detected conditions, so the user's labels only say which recordings belong together.
-    data, earlier = extract_corpus(corpus, model.front_ends, ["condition"]), model.calibrator
-    model = msgspec.structs.replace(model, familiarity=_familiarity(data) or model.familiarity, population=None)
-    calibrator = cross_validate(data, model, seed, model.training.recipe.get("fusion", "conditioned"), general=False)
-    if calibrator is None:
-        raise CrossvoiceError(f"{_NEEDED}, and {corpus.name} has too few. Add speakers or recordings.")
-    _note_weak_calibration(calibrator, corpus)
-    if data.stored_vectors and earlier:  # which say nothing of how audio sounds
-        calibrator = calibrator.with_quality_terms_of(earlier)
-    return msgspec.structs.replace(model, calibrator=calibrator), data
-
-
-def _familiarity(data: TrainingSet) -> Familiarity | None:
+def familiarity_of(data: TrainingSet) -> Familiarity | None:
+    """What the recordings sound like, or None for stored vectors."""
     if data.stored_vectors:
         return None
     speakers = numbered(example.speaker for example in data.examples)
@@ -169,7 +124,8 @@ def _summary(corpus: Corpus, data: TrainingSet, cohort: TrainingSet, recipe: Rec
     )
 
 
-def _note_weak_calibration(calibrator: Calibrator | None, corpus: Corpus) -> None:
+def note_weak_calibration(calibrator: Calibrator | None, corpus: Corpus) -> None:
+    """Tell the user if there is no calibration, or one that may mislead."""
     if calibrator is None:
         note(f"{_NEEDED}, and {corpus.name} has too few. The model gives raw scores until you run `calibrate`.")
     elif not calibrator.across_sessions:
@@ -177,3 +133,5 @@ def _note_weak_calibration(calibrator: Calibrator | None, corpus: Corpus) -> Non
             f"Too few speakers in {corpus.name}, or in one of its populations, have more than one `session`, so "
             "calibration pairs recordings that may be from one session. Its LLRs can be too strong for other days."
         )
+    if calibrator and (calibrator.rates().cllr or 0) > _USELESS_CLLR:
+        note(f"The model can hardly tell the speakers of {corpus.name} apart. Check that each `speaker` is one person.")

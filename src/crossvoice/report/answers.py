@@ -28,7 +28,7 @@ def comparison_lines(result: Comparison) -> list[str]:
         f"            likelihood ratio {ratio_figures(result.llr, result.interval)}",
         f"            LLR {log_figures(result.llr, result.interval)}, "
         f"log10 LR {log_figures(result.log10_lr, result.log10_interval)}",
-        f"Decision:   {result.decision}, at {described(result.operating_point)} (LLR above {result.threshold:.2f})",
+        f"Decision:   {result.decision}, at {described(result.operating_point)} (needs over {result.threshold:.2f})",
         *identity_lines(result.model),
     ]
 

@@ -9,7 +9,7 @@ from crossvoice.calibration.calibrator import Calibrator
 from crossvoice.calibration.strangers import SHORT_SECONDS
 from crossvoice.metrics.error_rates import ErrorRates
 from crossvoice.model.model import Model
-from crossvoice.report.wording import decimal, is_rough, percent
+from crossvoice.report.wording import FEWEST_TRIALS, decimal, is_rough, percent
 
 _FALSE_ACCEPT_RATES = 0.05, 0.01, 0.001
 
@@ -61,6 +61,7 @@ def _calibration(model: Model, calibrator: Calibrator) -> dict[str, Any]:
         "operating_points": [
             dict(zip(("rate", "misses", "false_accepts"), (rate, *calibrator.errors_at(rate)), strict=True))
             for rate in _FALSE_ACCEPT_RATES
+            if not model.population  # whose same-speaker trials are borrowed
         ],
         "lowest_llr": calibrator.bounds.lowest,
         "highest_llr": calibrator.bounds.highest,
@@ -79,22 +80,28 @@ def _calibration_lines(calibration: dict[str, Any] | None) -> list[str]:
         return ["Not calibrated: it gives raw scores only."]
     pairs = "different sessions" if calibration["across_sessions"] else "recordings that may share a session"
     lengths = {f"{SHORT_SECONDS:g} s of speech or more": calibration["long"], "less speech": calibration["short"]}
-    members = calibration["reference_population"]
-    people = f"a reference population of {members}" if members else f"{calibration['speakers']} speakers"
-    whose, basis = ("in the earlier calibration", "predicted") if members else ("of them", "cross-validated")
+    members, basis = calibration["reference_population"], "cross-validated"
+    if members:
+        people = f"a reference population of {members}"
+        trials = ["it has no same-speaker trials, so its misses are not known"]
+    else:
+        people = f"{calibration['speakers']} speakers"
+        trials = [f"target trials from {calibration['target_speakers']} of them, across {pairs}"]
+        trials += [
+            f"{basis}, {length}: {_rates_in_words(ErrorRates(**rates))}"
+            for length, rates in lengths.items()
+            if rates["eer"] is not None
+        ]
+    if min(calibration["targets"], calibration["nontargets"]) < FEWEST_TRIALS:
+        basis += " on too few trials"
     return [
         f"Calibrated on {calibration['corpus']}: {people}",
         f"  calibration {calibration['id'][:12]}, corpus SHA-256 {calibration['corpus_sha256'] or 'not recorded'}",
-        f"  target trials from {calibration['target_speakers']} {whose}, across {pairs}",
         f"  LLRs stay between {calibration['lowest_llr']:.1f} and {calibration['highest_llr']:.1f}",
+        *(f"  {line}" for line in trials),
         *(
-            f"  {basis}, {length}: {_rates_in_words(ErrorRates(**rates))}"
-            for length, rates in lengths.items()
-            if rates["eer"] is not None
-        ),
-        *(
-            f"  {basis}, set for {100 * point['rate']:g} % false accepts: misses {percent(point['misses'])} %, "
-            f"false accepts {percent(point['false_accepts'])} %"
+            f"  {basis}, set for {100 * point['rate']:g} % false accepts: misses {100 * point['misses']:.0f} %, "
+            f"false accepts {100 * point['false_accepts']:.2g} %"
             for point in calibration["operating_points"]
         ),
     ]

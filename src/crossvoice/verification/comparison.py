@@ -13,6 +13,7 @@ from crossvoice.model.model import Model, Probe, Voiceprint
 from crossvoice.model.outliers import are_outliers
 from crossvoice.model.repeats import file_fingerprints, is_repeat
 from crossvoice.verification.clips import Clip, Clips, ProbedClip, clip_list, probe_clips
+from crossvoice.verification.known_strangers import KEPT_OUT
 
 
 @dataclass(frozen=True)
@@ -161,10 +162,7 @@ def score_comparison(
     if needed >= calibrator.bounds.highest:
         warnings = [*warnings, "This operating point asks for more evidence than the model can ever give."]
     if needed < llr <= least_threshold:
-        warnings = [
-            *warnings,
-            "The match is rejected because others in the gallery match as well. Check that nobody has two names.",
-        ]
+        warnings = [*warnings, KEPT_OUT]
     return Comparison(
         llr,
         (low, high),

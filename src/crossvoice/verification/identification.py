@@ -11,7 +11,7 @@ from crossvoice.model.identity import ModelIdentity
 from crossvoice.model.model import Model, Voiceprint
 from crossvoice.verification.clips import ProbedClip
 from crossvoice.verification.comparison import SpeechSummary, summarise_speech
-from crossvoice.verification.known_strangers import KnownStrangers
+from crossvoice.verification.known_strangers import KEPT_OUT, KnownStrangers
 
 _PAGE = 2048  # voiceprints that are read and scored at a time
 
@@ -62,15 +62,19 @@ def identify(model: Model, file: GalleryFile, test: ProbedClip, at: OperatingPoi
         leaders = [(float(llrs[i]), names[i], page[names[i]]) for i in np.argsort(-llrs)[:kept]]
         best = heapq.nlargest(kept, best + leaders, key=lambda leader: leader[0])
     candidates: list[Candidate] = []
+    kept_out = False
     for llr, name, voiceprint in best:
         needed = model.thresholds([voiceprint], [test.probe], at, candidates=searched).item()
         if not candidates and llr > needed:
             needed = max(needed, KnownStrangers.to(name, file).threshold(model, voiceprint, test.probe, at, searched))
+            kept_out = llr <= needed
         low, high = model.score([voiceprint], [test.probe]).interval()
         candidates.append(Candidate(name, llr, needed, (low.item(), high.item())))
     passing = [candidate.speaker for candidate in candidates if candidate.llr > candidate.threshold]
     speaker = candidates[0].speaker if passing and passing[0] == candidates[0].speaker else None
     warnings = test.warnings
+    if kept_out:
+        warnings.append(KEPT_OUT)
     if speaker and len(passing) > 1:
         warnings.append(f"{passing[1]!r} also passes the threshold: the two may be hard to tell apart.")
     return Identification(

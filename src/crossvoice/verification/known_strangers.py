@@ -12,6 +12,7 @@ from crossvoice.model.model import Model, Probe, Voiceprint
 
 FEWEST_STRANGERS = 10  # Judgement: fewer say too little of how alike a gallery's people are
 MOST_STRANGERS = 200  # Judgement: bounds the time of a verification, and is enough to show a rate of 1 %
+KEPT_OUT = "The match is rejected because others in the gallery match as well. Check that nobody has two names."
 
 _MOST_RECORDINGS = 2  # of each
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crossvoice.arrays import Bools
+from crossvoice.model.repeats import file_fingerprints
 from crossvoice.verification.comparison import Case
 
 FEWEST_SPEAKERS = 20  # Judgement: the errors of fewer speakers say little of the next one's
@@ -19,6 +20,7 @@ _BANDWIDTHS = (
 )
 
 _Outcome = tuple[bool | None, str]
+_BORROWED = False, "A reference population has no same-speaker trials to show this."
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,9 @@ def validate(case: Case) -> Validation:
     >>> cv.validate(cv.examine("ana-1.opus", "ana-2.opus")).validated  # the built-in model has no data for a case
     False
     """
-    return Validation(tuple(ValidationPoint(subject, *check(case)) for subject, check in _POINTS.items()))
+    borrowed = _OF_TRIALS if case.model.population else ()
+    outcomes = {subject: _BORROWED if check in borrowed else check(case) for subject, check in _POINTS.items()}
+    return Validation(tuple(ValidationPoint(subject, *outcome) for subject, outcome in outcomes.items()))
 
 
 def similar_trials(case: Case) -> tuple[Bools, str | None]:
@@ -88,6 +92,8 @@ def _reference_data(case: Case) -> _Outcome:
             "The reference population has one recording of each person, so the same-speaker trials are those of "
             "another calibration, adjusted to it. Calibrate on speakers with two or more sessions each."
         )
+    if any(training.reference.holds(file_fingerprints(clip.source)) for clip in case.clips):
+        return False, "A recording of the case is among the reference data. Calibrate without its speaker."
     if shared := training.reference.speakers_in_training:
         return False, f"{shared} of the reference speakers are named in the training corpus, which flatters the model."
     return True, f"The model was calibrated on {training.calibration_corpus}, apart from its training."
@@ -194,6 +200,7 @@ _POINTS: dict[str, Callable[[Case], _Outcome]] = {
     "One known speaker": _one_known_speaker,
     "Separate recordings": _separate,
 }
+_OF_TRIALS = _real_speech, _speakers, _sessions, _conditions, _bandwidth, _duration, _size
 
 
 def _shorter_side(case: Case) -> float:
