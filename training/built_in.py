@@ -25,11 +25,14 @@ from training.export import carried_encoder
 _WINDOW_SECONDS = 2.0  # as long as most training crops, and short enough for the check for two talkers
 # Not `lowered`, which many ordinary voices would be detected as.
 _CONDITIONS = "mic", "landline", "mobile", "far", "whisper", "raised"
+# Measured: of six settings, this did best on the calibration's held-out trials of real microphones and of second
+# sessions together. The usual search sees only simulated microphones.
+_PLDA = {"between_shrinkage": 0.05, "within_shrinkage": 0.5, "speaker_share": 0.97, "cosine_share": 0.5}
 
 
 def built_in_model(run: Path, held_out: Corpus, cohort: Corpus | None = None) -> Model:
     encoder = carried_encoder(JoinedEncoder.load(run / "encoder.pt"), _WINDOW_SECONDS)
-    recipe = make_recipe("neural", {"window_seconds": _WINDOW_SECONDS}, encoder=BUILT_IN_ENCODER)
+    recipe = make_recipe("neural", {"window_seconds": _WINDOW_SECONDS, "plda": _PLDA}, encoder=BUILT_IN_ENCODER)
     recipe = msgspec.structs.replace(recipe, built_in_encoder=encoder)
     return train_model(simulated(held_out, _CONDITIONS), recipe, cohort=cohort and simulated(cohort, _CONDITIONS))
 

@@ -149,3 +149,9 @@ def test_small_populations_are_held_out_whole_and_a_large_one_by_speakers():
             assert (population in kept) == (population == "large")
             tested.add(population)
     assert tested == set(populations)
+
+
+def test_a_recipe_can_fix_what_plda_would_search_for(broad):
+    given = {"between_shrinkage": 0.33, "within_shrinkage": 0.44, "speaker_share": 0.55, "cosine_share": 0.25}
+    model = crossvoice.train_model(broad, crossvoice.make_recipe("neural", {"plda": given}))
+    assert model.systems[0].trained.back_end.facts() == given

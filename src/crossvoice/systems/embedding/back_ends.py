@@ -34,11 +34,24 @@ class CohortSize(Settings, frozen=True, kw_only=True):
     size: Annotated[int, Meta(ge=1)] = 20  # Paper: N in Wu's equation 5
 
 
+_Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class PldaSettings(Settings, frozen=True, kw_only=True):
+    """What is otherwise chosen on held-out speakers: PLDA's `Regularisation`, and the cosine's share in a `Blend`."""
+
+    between_shrinkage: _Share
+    within_shrinkage: Annotated[float, Meta(gt=0, le=1)]
+    speaker_share: Annotated[float, Meta(gt=0, le=1)]
+    cosine_share: _Share
+
+
 class BackEndSettings(Settings, frozen=True, kw_only=True):
     """The settings that `ivector` and `neural` share."""
 
     back_end: Literal["pair-plda", "plda", "cohort", "condition-means", "cosine", "custom"] = "pair-plda"
     cohort: CohortSize = CohortSize()
+    plda: PldaSettings | None = None
     normalisation: NormalisationSettings = NormalisationSettings()
 
 
@@ -71,7 +84,7 @@ class EmbeddedSet:
 def train_back_end(
     settings: BackEndSettings, data: EmbeddedSet, cohort: EmbeddedSet, seed: int, like: TrainedBackEnd | None
 ) -> TrainedBackEnd:
-    """The recipe's back end. PLDA takes its settings from `like`, or else searches for them."""
+    """The recipe's back end. PLDA takes its settings from the recipe or from `like`, or else searches for them."""
     match settings.back_end:
         case "cosine":
             return cosine.plain_cosine(data.vectors.shape[1])
@@ -81,7 +94,10 @@ def train_back_end(
             return cosine.with_cohort(data.labelled, cohort.labelled, cohort.data.speakers, settings.cohort.size)
     both = data.joined(cohort)
     vectors = both.labelled.pooled() if settings.back_end == "plda" else both.labelled
-    if like is None:
+    if given := settings.plda:
+        chosen = Regularisation(given.between_shrinkage, given.within_shrinkage, given.speaker_share)
+        share = given.cosine_share
+    elif like is None:
         chosen, share = choose_plda(both.data, vectors, seed, blend=settings.back_end == "pair-plda")
     elif isinstance(like, Blend | Plda):
         plda, share = (like.plda, like.cosine_share) if isinstance(like, Blend) else (like, 0.0)
