@@ -23,6 +23,7 @@ from crossvoice.runtime.failures import attempted
 PROTOCOLS = "wild", "one-side", "both-sides", "mismatch", "effort"
 SECONDS = 1, 2, 4, 8, 16
 RESAMPLES = 500
+COSINE_THRESHOLD = 0.6  # a fixed threshold that is often used with CAM++
 
 
 class ByModel:
@@ -97,6 +98,15 @@ def report(system, folder):
         parts |= {name: collections == name for name in np.unique(collections)}
     for name, chosen in parts.items():
         print(f"{folder.name}, {name}: {protocol.eer(scores, chosen)}", flush=True)
+    if isinstance(system, ByCosine):
+        collections, key, accepted = (
+            protocol.labels("population")[1],
+            protocol.trials.is_target,
+            scores > COSINE_THRESHOLD,
+        )
+        rows = [collections == name for name in np.unique(collections)]
+        false_accepts, hits = (np.mean([accepted[own & kind].mean() for own in rows]) for kind in (~key, key))
+        print(f"{folder.name}, above {COSINE_THRESHOLD}: false accepts {false_accepts:.1%}, misses {1 - hits:.1%}")
     if folder.name == "mismatch":  # the only protocol whose tests are long enough to cut
         enrolled_in, tested_in = protocol.labels("condition")
         for condition in "mic", "landline":
