@@ -1,53 +1,38 @@
 """Labelled trials for calibration, scored by models that were not trained on their speakers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
 
 from crossvoice.arrays import Bools, Floats, Ints
-from crossvoice.audio.simulation.source import Simulated
-from crossvoice.audio.simulation.studio import InStudio
 from crossvoice.calibration.calibrator import Calibrator, train_calibrator
 from crossvoice.calibration.fitting import Fusion
 from crossvoice.calibration.folds import Fold
 from crossvoice.calibration.rounds import deal_rounds
 from crossvoice.calibration.trial_rule import TrialRule
 from crossvoice.calibration.trials import LabelledTrials, Setting, setting_of
-from crossvoice.conditions.quality import snr_db
-from crossvoice.corpus.vectors import stored_vectors
-from crossvoice.errors import AudioError
-from crossvoice.frontend.extraction import Utterance, extract
 from crossvoice.frontend.training_set import TrainingSet
 from crossvoice.model.model import Model, Probe
-from crossvoice.runtime.failures import attempt
+from crossvoice.model.renditions import (
+    Rendition,
+    deal_studios,
+    excerpts,
+    in_studio,
+    probes_of_renditions,
+    with_real_microphones,
+)
 from crossvoice.runtime.grouping import grouped
-from crossvoice.runtime.parallel import parallel_map
 from crossvoice.runtime.progress import tracked
 from crossvoice.systems.protocol import Prepared
 
 # Judgement: all of these.
 _HELD_OUT_SHARE = 0.15  # a model without more of the speakers would be too unlike the whole one
-_EXCERPT_SECONDS = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0)
 _MOST_EXCERPTS = 2500
 _EXCERPT_PAIR_SHARE = 0.3  # trials of two excerpts are thinned to this, as they would outnumber the rest
 _WITHIN = 3  # a trial within one condition is so many times as likely to be chosen
-_STUDIOS = 8, 24  # the fewest and the most; between them there is one for every two speakers
-_STUDIO_SPEAKERS = 12  # with two recordings each
-_STUDIO_SECONDS = (2.0, 4.0, 6.0, 8.0, 12.0)
 _MOST_TRIALS = np.array([(24_000, 80_000), (4_000, 16_000), (40_000, 40_000)])  # [Setting, targets and non-targets]
 _SETTING_WEIGHTS = 1.0, 0.4, 0.6  # of a speaker's trials in each `Setting`
 _MOST_SESSION_WEIGHT = 4.0  # populations with second sessions count as much as all others, or up to this many times
-
-
-@dataclass(frozen=True)
-class _Rendition:
-    """A recording of a fold, or a part of it, as it is or in a simulated studio."""
-
-    example: int
-    seconds: float | None = None
-    studio: int = -1
 
 
 def cross_validate(
@@ -62,7 +47,7 @@ def cross_validate(
     rounds = deal_rounds(data, rng, None if isinstance(model, Model) else _HELD_OUT_SHARE)
     if not (folds := [fold for held_out in rounds for _, fold in held_out.folds]):
         return None
-    studios = _studios(folds, seed)
+    studios = deal_studios(folds, seed)
     excerpt_share = _MOST_EXCERPTS / sum(len(fold.examples) for fold in folds)
     by_kind = np.bincount([fold.across_sessions for fold in folds], [len(fold.speakers) for fold in folds], 2)
     session_weight = float(np.clip(by_kind[0] / max(1, by_kind[1]), 1, _MOST_SESSION_WEIGHT))
@@ -72,16 +57,15 @@ def cross_validate(
     for held_out in tracked(rounds, "Held-out trials", len(rounds)):
         fitted = model if isinstance(model, Model) else model.fit(exclude=held_out.excluded)
         for population, dealt in held_out.folds:
-            fold = _with_real_microphones(dealt)
-            renditions = [_Rendition(i) for i in range(len(fold.examples))]
+            fold = with_real_microphones(dealt)
+            renditions = [Rendition(i) for i in range(len(fold.examples))]
             if not data.stored_vectors:
-                renditions += _excerpts(fold, excerpt_share, rng)
-                renditions += [part for studio in studios[id(dealt)] for part in _in_studio(fold, studio, rng)]
+                renditions += excerpts(fold, excerpt_share, rng)
+                renditions += [part for studio in studios[id(dealt)] for part in in_studio(fold, studio, rng)]
             weight = session_weight if fold.across_sessions else 1.0
             own_quotas = np.ceil(quotas * len(fold.examples)).astype(int)
-            parts.append(
-                _trials(fold, _probes(fold, renditions, fitted), fitted, population.number, weight, own_quotas, rng)
-            )
+            probes = probes_of_renditions(fold, renditions, fitted)
+            parts.append(_trials(fold, probes, fitted, population.number, weight, own_quotas, rng))
             across_sessions &= fold.across_sessions or not parts[-1].is_target.any()
     wholes = {population.number for held_out in rounds for population, _ in held_out.folds if population.whole}
     return train_calibrator(
@@ -94,68 +78,9 @@ def cross_validate(
     )
 
 
-def _studios(folds: Sequence[Fold], seed: int) -> dict[int, range]:
-    """The numbers of the studios that each fold visits, by the fold's `id`. The largest folds go first."""
-    fewest, most = _STUDIOS
-    numbers = range(seed * most, seed * most + min(most, max(fewest, sum(len(fold.speakers) for fold in folds) // 2)))
-    by_size = sorted(folds, key=lambda fold: -len(fold.examples))
-    return {id(fold): numbers[place :: len(folds)] for place, fold in enumerate(by_size)}
-
-
-def _with_real_microphones(fold: Fold) -> Fold:
-    """A simulated microphone gives way to its source, as it would hide the device and place that strangers share."""
-    examples = [
-        replace(example, source=example.source.source)
-        if isinstance(example.source, Simulated) and example.source.channel == "mic"
-        else example
-        for example in fold.examples
-    ]
-    return replace(fold, examples=examples)
-
-
-def _excerpts(fold: Fold, share: float, rng: np.random.Generator) -> list[_Rendition]:
-    """An excerpt of up to this share of the recordings, so that calibration sees many durations."""
-    drawn = zip(fold.examples, rng.choice(_EXCERPT_SECONDS, len(fold.examples)).tolist(), strict=True)
-    return [
-        _Rendition(i, seconds)
-        for i, (example, seconds) in enumerate(drawn)
-        if rng.random() < share and seconds < example.seconds
-    ]
-
-
-def _in_studio(fold: Fold, studio: int, rng: np.random.Generator) -> list[_Rendition]:
-    """The cleanest recording from two sessions of some of the speakers."""
-    examples, sessions = fold.examples, fold.sessions
-
-    def trouble(i: int) -> tuple[bool, float]:
-        return examples[i].narrow_band, -float(snr_db(examples[i].spectral_statistics))
-
-    shuffled = rng.permutation(len(examples)).tolist()
-    return [
-        _Rendition(min(session, key=trouble), float(rng.choice(_STUDIO_SECONDS)), studio)
-        for voice in grouped(shuffled, lambda i: examples[i].speaker)[:_STUDIO_SPEAKERS]
-        for session in grouped(voice, sessions.__getitem__)[:2]
-    ]
-
-
-def _probes(fold: Fold, renditions: Sequence[_Rendition], model: Model) -> dict[_Rendition, Probe]:
-    """A probe of each rendition, unless its studio has left too little speech."""
-    if vectors := stored_vectors(example.source for example in fold.examples):
-        return dict(zip(renditions, model.probe_stored(vectors, [None] * len(vectors)), strict=True))
-
-    def extracted(rendition: _Rendition) -> Utterance:
-        example = fold.examples[rendition.example]
-        source = example.source if rendition.studio < 0 else InStudio(example.source, rendition.studio)
-        return extract(source, model.front_ends, example.wording, excerpt=rendition.seconds)
-
-    outcomes = zip(renditions, parallel_map(lambda rendition: attempt(extracted, rendition), renditions), strict=True)
-    usable = {rendition: outcome for rendition, outcome in outcomes if not isinstance(outcome, AudioError)}
-    return dict(zip(usable, model.probe(list(usable.values()), [None] * len(usable)), strict=True))
-
-
 def _trials(
     fold: Fold,
-    made: dict[_Rendition, Probe],
+    made: dict[Rendition, Probe],
     model: Model,
     population: int,
     weight: float,
