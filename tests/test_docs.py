@@ -49,6 +49,10 @@ def files(protocol, tmp_path_factory):
             for part in ("train-clean-100", "dev-clean"):
                 (chapter := folder / "LibriSpeech" / part / each.speaker / each.id).mkdir(parents=True)
                 shutil.copy(each.source.path, chapter)
+    for recording in train:
+        if recording.id.endswith("-0-mic"):
+            (own := folder / "strangers" / recording.speaker).mkdir(parents=True)
+            shutil.copy(recording.source.path, own)
     rng = np.random.default_rng(0)
     (folder / "data/train").mkdir(parents=True)
     (folder / "data/train/utt2spk").write_text("".join(f"{each.id} {each.speaker}\n" for each in train))

@@ -109,7 +109,7 @@ def test_stored_vectors_score_as_their_audio_does(system, protocol, trained, sco
             score(trained(other), enroll, test)
 
 
-@pytest.mark.parametrize(("nuisance", "kept"), [(0.0, "Cosine"), (3.0, "Blend")])
+@pytest.mark.parametrize(("nuisance", "kept"), [(0.0, "Cosine"), (3.0, "Plda")])
 def test_on_one_condition_plda_is_kept_only_if_it_clearly_beats_the_cosine(nuisance, kept):
     rng = np.random.default_rng(0)
     vectors = np.repeat(rng.normal(size=(60, 16)), 4, axis=0) + 0.6 * rng.normal(size=(240, 16))

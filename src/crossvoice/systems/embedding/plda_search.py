@@ -22,7 +22,7 @@ _COSINE_SHARES = 1.0, 0.5, 0.0
 _FEWEST_POPULATIONS = 3  # Judgement: held out whole, to show how PLDA does on a new one
 # Judgement: the minimum Cllr by which each share must beat the cosine, with and without such populations. What PLDA
 # gains on its own corpus says little of another.
-_MARGINS = {True: (0, 0.005, 0.05), False: (0, 0.075, 0.3)}
+_MARGINS = {True: (0, 0.005, 0.05), False: (0, 0.075, 0.2)}
 
 
 @dataclass(frozen=True)
