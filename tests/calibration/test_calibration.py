@@ -138,3 +138,10 @@ def test_intervals_from_16_speakers_cover_the_true_llr_or_understate_it(separati
 @pytest.mark.parametrize("degrees", range(1, 8))
 def test_the_quantile_of_students_t_is_scipys(degrees):
     assert student_quantile(0.975, degrees) == pytest.approx(stats.t.ppf(0.975, degrees), abs=1e-5)
+
+
+def test_unfamiliar_sound_keeps_its_evidence_if_many_trials_show_that_it_holds():
+    trials, truth = planted(20_000)
+    trials.enrolments.measures[::2, -1] = trials.tests.measures[::2, -1] = 1
+    llrs = trials.llrs(fit_calibration(trials))
+    assert cllr(llrs[::2], trials.is_target[::2]) < cllr(truth[::2], trials.is_target[::2]) + 0.1

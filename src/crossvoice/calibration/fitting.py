@@ -98,7 +98,9 @@ def _problem(
         ]
         return float(cost + parameters @ parameters / 2), np.concatenate(gradient, axis=None) + parameters
 
-    return np.zeros((systems + 1) * len(slope_terms) + _TERM_PRIOR.size), calibration_of, objective
+    # Every gain starts at 1, as trials whose evidence is all but removed could not show that they deserve more.
+    start = np.append(np.zeros((systems + 1) * len(slope_terms)), -_TERM_MEANS / _TERM_PRIOR)
+    return start, calibration_of, objective
 
 
 def _table_terms(conditions: int, deviations: tuple[float, float, float, float]) -> Floats:
