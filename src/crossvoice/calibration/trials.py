@@ -12,6 +12,7 @@ from crossvoice.calibration.transform import DURATION_TERMS, Calibration, SideIn
 from crossvoice.corpus.key import as_key
 
 _LONGEST_SHARE = 0.98  # Judgement: the longest 2 % of recordings are too few to learn the effect of duration from
+_MOST_LOG_GAIN = 30.0  # No fit ends near this, but the optimiser's trial steps can pass it and overflow.
 
 
 class Setting(IntEnum):
@@ -106,7 +107,7 @@ def listed_llrs(calibration: Calibration, scores: Floats, pairs: Floats, terms: 
     """The formula of `Calibration`, for the `scores`, `pairs` of conditions and `terms` of a list of trials."""
     tables = pairs @ np.vstack([calibration.offsets[None], calibration.slopes]).reshape(-1, pairs.shape[1]).T
     line = tables[:, 0] + np.einsum("ts,ts->t", tables[:, 1:], scores)
-    duration_gain = np.exp(terms[:, :DURATION_TERMS] @ calibration.gains)
+    duration_gain = np.exp(np.minimum(terms[:, :DURATION_TERMS] @ calibration.gains, _MOST_LOG_GAIN))
     quality_gain = np.exp(terms[:, DURATION_TERMS:] @ calibration.quality_gains)
     shift = terms @ np.append(calibration.shifts, calibration.quality_shifts)
     llrs = quality_gain * (duration_gain * line + shift) + calibration.constant
